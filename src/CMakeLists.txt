@@ -1,0 +1,26 @@
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/warpwise)
+
+# One static library for each stage: every C file in its folder, and the stages that it uses.
+function(add_stage name)
+    file(GLOB sources CONFIGURE_DEPENDS ${name}/*.c)
+    if(sources)
+        add_library(ww_${name} STATIC ${sources})
+        target_link_libraries(ww_${name} PUBLIC ${ARGN})
+    endif()
+endfunction()
+
+add_stage(base)
+target_include_directories(ww_base PUBLIC .)
+target_compile_definitions(ww_base PUBLIC _GNU_SOURCE)
+target_compile_options(ww_base PUBLIC -Wall -Wextra)
+
+add_stage(ptx ww_base)
+add_stage(machine ww_ptx)
+add_stage(model ww_base)
+add_stage(record ww_base)
+foreach(folder engine cuda)
+    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+        add_subdirectory(${folder})
+    endif()
+endforeach()

@@ -1,0 +1,43 @@
+// One simulated card: the engine, the card's limits and the journal. The stand-in runtime and --launch both use it.
+#pragma once
+#include "engine/engine.h"
+#include "model/gpu.h"
+
+typedef struct {
+    const char *folder; // for the journal and for ptxas's files
+    const char *ptxas, *nvdisasm;
+    const Gpu *gpu;
+    uint32_t threads, sample_blocks; // as in EngineConfig
+    uint64_t instruction_budget;
+} SimulatorSettings;
+
+// The command hands its settings to the programs that it starts through their environment.
+void simulator_settings_export(const SimulatorSettings *settings);
+bool simulator_settings_import(SimulatorSettings *settings, Error *error);
+
+typedef struct Simulator Simulator;
+
+// From here on, SIGINT during a launch ends it early, journals what it had counted, and then takes its usual course.
+Simulator *simulator_create(const SimulatorSettings *settings, Error *error);
+void simulator_destroy(Simulator *simulator);
+Engine *simulator_engine(Simulator *simulator);
+
+typedef enum {
+    SIMULATOR_RAN, // though it may have had faults
+    SIMULATOR_BAD_CONFIGURATION,
+    SIMULATOR_BAD_VALUE,
+    SIMULATOR_OUT_OF_RESOURCES,
+    SIMULATOR_COOPERATIVE_TOO_LARGE,
+    SIMULATOR_ASSERTED,
+    SIMULATOR_TRAPPED,
+    SIMULATOR_STOPPED, // a deadlock, the budget or an interrupt: the program cannot usefully go on
+} SimulatorStatus;
+
+typedef struct {
+    LaunchConfig config;           // resident_blocks is filled in here
+    uint32_t dynamic_shared_limit; // as raised by cudaFuncSetAttribute; 0 for the default
+    const void *caller;            // a return address in the user's host code, or NULL
+} SimulatorLaunch;
+
+// Checks the launch as CUDA would, runs it and journals it.
+SimulatorStatus simulator_launch(Simulator *simulator, Kernel *kernel, const SimulatorLaunch *launch);

@@ -1,0 +1,21 @@
+// The cards that can be simulated, and what they allow a launch.
+#pragma once
+#include "record/record.h"
+
+typedef struct {
+    const char *name;    // as --gpu takes it
+    const char *product; // as CUDA names it
+    uint32_t capability; // 90 for 9.0
+    uint32_t sm_count, threads_per_sm, blocks_per_sm, registers_per_block;
+    uint32_t shared_per_sm, shared_per_block; // bytes; the latter with opt-in
+    uint64_t l2_bytes, memory_bytes;
+    uint32_t mhz;
+    double peak_gb_per_s;
+} Gpu;
+
+const Gpu *gpu_table(size_t *count);
+const Gpu *gpu_named(const char *name);    // NULL if unknown
+uint32_t gpu_architecture(const Gpu *gpu); // to compile for: at least 75
+
+// Blocks that one SM holds at once; 0 if even one does not fit.
+uint32_t gpu_blocks_per_sm(const Gpu *gpu, uint32_t threads, uint32_t registers, uint32_t shared_bytes);

@@ -1,0 +1,123 @@
+// What the engine saw in one launch: plain data, from which every finding and report is made.
+#pragma once
+#include "ptx/ptx.h"
+
+enum { WARP_SIZE = 32 };
+
+typedef struct {
+    uint32_t x, y, z;
+} Dim3;
+
+typedef enum { SPACE_GLOBAL, SPACE_SHARED, SPACE_LOCAL, SPACE_CONSTANT } Space;
+typedef enum { OP_LOAD, OP_STORE, OP_ATOMIC } AccessOp;
+
+typedef enum {
+    ARRAY_NONE,           // the address is near no array
+    ARRAY_ARGUMENT,       // an allocation that a kernel argument points into
+    ARRAY_SYMBOL,         // a __device__, __constant__ or __shared__ variable
+    ARRAY_DYNAMIC_SHARED, // `symbol` is the extern array's
+    ARRAY_INDIRECT,       // allocations reached through pointers held in memory, or made by device malloc
+    ARRAY_STACK,          // the thread's local arrays
+    ARRAY_PARAMETERS,     // the kernel's arguments themselves
+} ArrayKind;
+
+// Offsets into an array count from where the argument points, which is `start` bytes into its `bytes`.
+typedef struct {
+    ArrayKind kind;
+    const char *symbol;                 // as PTX spells it, or NULL
+    uint32_t argument, argument_offset; // the parameter's number, and the pointer's place in it if it is a struct
+    uint64_t start, bytes;
+} ArrayRef;
+
+typedef struct {
+    Dim3 block, thread;
+} ThreadId;
+
+// One real request: the first wasteful one in block order, or else the first.
+typedef struct {
+    ThreadId first_lane;
+    uint32_t mask;
+    int64_t offsets[WARP_SIZE]; // bytes
+} WarpSample;
+
+// All requests of one source place, array, operation and width.
+typedef struct {
+    SourcePlace place;
+    Space space;
+    AccessOp op;
+    uint32_t width;
+    ArrayRef array;
+    uint64_t requests, lanes;
+    uint64_t cost, ideal; // sectors; wavefronts in shared memory; distinct addresses in constant memory
+    WarpSample sample;
+} AccessRecord;
+
+typedef enum {
+    FAULT_OUT_OF_BOUNDS,
+    FAULT_MISALIGNED,
+    FAULT_USE_AFTER_FREE,
+    FAULT_UNINITIALIZED,
+    FAULT_RACE,
+    FAULT_BARRIER,
+    FAULT_INVALID_LAUNCH,
+    FAULT_INVALID_FREE,
+    FAULT_DEADLOCK,
+    FAULT_ASSERT,
+    FAULT_TRAP, // also a stack overflow, and a call through a bad pointer
+    FAULT_KIND_COUNT
+} FaultKind;
+
+// One for each kind, place, operation and array, with the first thread in block order as its example.
+typedef struct {
+    FaultKind kind;
+    SourcePlace place; // `file` is NULL where it is not known
+    uint64_t count;    // lanes
+    ThreadId thread;
+    bool on_host;       // in a runtime call, not a kernel: `thread` means nothing
+    const char *detail; // a clause that completes the message, or NULL
+
+    // Faults of one access.
+    Space space;
+    AccessOp op;
+    uint64_t width;
+    ArrayRef array;
+    int64_t offset; // bytes; the address itself for ARRAY_NONE
+
+    // The second party: a race's earlier access, the use of an uninitialised value, the shared access of a thread
+    // that skipped a barrier, or where another thread of a deadlock waits. `file` is NULL if there is none.
+    SourcePlace other_place;
+    Dim3 other_thread;
+    AccessOp other_op;
+} FaultRecord;
+
+// An address or a branch that depended on made-up data, so its counts may differ with the real input.
+typedef struct {
+    SourcePlace place;
+    bool is_branch;
+} MadeUpUse;
+
+typedef enum {
+    LAUNCH_FINISHED,
+    LAUNCH_REFUSED,     // FAULT_INVALID_LAUNCH: nothing ran
+    LAUNCH_ABORTED,     // by FAULT_DEADLOCK, FAULT_ASSERT or FAULT_TRAP
+    LAUNCH_INTERRUPTED, // by the user
+    LAUNCH_OVER_BUDGET, // `stopped_at` is the loop that was running
+} LaunchOutcome;
+
+typedef struct {
+    const char *kernel; // as PTX spells it
+    const char *module; // the PtxModule's name
+    SourcePlace place;  // the kernel's first line
+    Dim3 grid, block;
+    uint32_t static_shared_bytes, dynamic_shared_bytes, registers;
+    LaunchOutcome outcome;
+    SourcePlace stopped_at;
+    bool sampled;        // counts are scaled up from blocks_run
+    uint64_t blocks_run; // fewer than the grid's if sampled or stopped
+    uint64_t warp_instructions;
+
+    const AccessRecord *accesses; // in source order
+    const FaultRecord *faults;
+    const MadeUpUse *made_up;
+    uint32_t access_count, fault_count, made_up_count;
+} LaunchRecord;
