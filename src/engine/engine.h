@@ -17,7 +17,7 @@ typedef struct {
     uint32_t sm_count;
     uint64_t memory_bytes;       // allocations past this fail
     uint32_t threads;            // 0: one for each core
-    uint64_t instruction_budget; // for each warp; 0: ENGINE_DEFAULT_BUDGET
+    uint64_t instruction_budget; // warp instructions that may run with no block finishing; 0: the default
     uint32_t sample_blocks;      // run about this many blocks of a larger grid; 0: all
     FILE *output;                // of device printf
     // Called now and then during a long launch, on the launching thread. May be NULL.
@@ -25,7 +25,7 @@ typedef struct {
     void *context;
 } EngineConfig;
 
-#define ENGINE_DEFAULT_BUDGET 2000000000ULL
+#define ENGINE_DEFAULT_BUDGET 4000000000ULL
 
 Engine *engine_create(const EngineConfig *config); // the config's strings must outlive it
 void engine_destroy(Engine *engine);

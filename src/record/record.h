@@ -74,6 +74,7 @@ typedef struct {
     uint64_t count;    // lanes
     ThreadId thread;
     bool on_host;       // in a runtime call, not a kernel: `thread` means nothing
+    bool made_up;       // the address depended on made-up data
     const char *detail; // a clause that completes the message, or NULL
 
     // Faults of one access.

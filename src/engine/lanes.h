@@ -1,0 +1,102 @@
+// What a handler needs to read and write registers.
+#pragma once
+#include "engine/op.h"
+
+#include <string.h>
+#ifdef __SSE2__
+#include <immintrin.h>
+#endif
+
+// An undefined lane remembers the load that it came from.
+typedef uint32_t Origin;
+
+// Lanes whose value was never initialised, or was invented by --launch or --sample.
+typedef struct {
+    Mask undefined, made_up;
+} Taint;
+
+// The start of every Warp.
+typedef struct {
+    char *banks[BANK_COUNT]; // each less its own number, so that adding a Slot gives the row
+    bool tainted;            // until then no Taint is valid
+    Taint *taints[BANK_COUNT];
+    Origin (*origins[BANK_COUNT])[WARP_SIZE];
+} Registers;
+
+ALWAYS_INLINE void *row(Warp *warp, Slot slot) {
+    return __builtin_assume_aligned(((Registers *)warp)->banks[slot & 1] + slot, ROW_ALIGNMENT);
+}
+
+ALWAYS_INLINE Mask predicate(Warp *warp, Slot slot) { return *(Mask *)row(warp, slot); }
+ALWAYS_INLINE bool is_tainted(const Warp *warp) { return ((const Registers *)warp)->tainted; }
+
+ALWAYS_INLINE Taint *taint_of(Warp *warp, Slot slot) {
+    return ((Registers *)warp)->taints[slot & 1] + slot / ROW_ALIGNMENT;
+}
+
+// Meaningful in the undefined lanes only.
+ALWAYS_INLINE Origin *origins_of(Warp *warp, Slot slot) {
+    return ((Registers *)warp)->origins[slot & 1][slot / ROW_ALIGNMENT];
+}
+
+ALWAYS_INLINE Mask merge_masks(Mask old, Mask new, Mask mask) { return (old & ~mask) | (new &mask); }
+
+ALWAYS_INLINE void set_taint(Warp *warp, Slot slot, Taint taint, Mask mask) {
+    Taint *kept = taint_of(warp, slot);
+    kept->undefined = merge_masks(kept->undefined, taint.undefined, mask);
+    kept->made_up = merge_masks(kept->made_up, taint.made_up, mask);
+}
+
+#define FOUR_BITS(from) 1U << (from), 2U << (from), 4U << (from), 8U << (from)
+static const _Alignas(ROW_ALIGNMENT) Mask LANE_BIT[WARP_SIZE] = {FOUR_BITS(0),  FOUR_BITS(4),  FOUR_BITS(8),
+                                                                 FOUR_BITS(12), FOUR_BITS(16), FOUR_BITS(20),
+                                                                 FOUR_BITS(24), FOUR_BITS(28)};
+#undef FOUR_BITS
+
+// All ones in an active lane, else zero; in a form that vectorises.
+ALWAYS_INLINE int32_t lane_fill(Mask mask, int lane) { return -((mask & LANE_BIT[lane]) == LANE_BIT[lane]); }
+
+// The reverse: each lane must be all ones or zero.
+ALWAYS_INLINE Mask mask_of_fills(const int32_t fills[WARP_SIZE]) {
+    Mask mask = 0;
+#ifdef __AVX2__
+    for (int lane = 0; lane < WARP_SIZE; lane += 8)
+        mask |= (Mask)_mm256_movemask_ps(_mm256_loadu_ps((const float *)fills + lane)) << lane;
+#else
+    EACH_LANE (lane) mask |= fills[lane] & LANE_BIT[lane];
+#endif
+    return mask;
+}
+
+// Copies the active lanes of a row whose lanes are 4 or 8 bytes. The rows must not overlap.
+ALWAYS_INLINE void blend_row(void *restrict to, const void *restrict from, size_t lane_bytes, Mask mask) {
+    if (lane_bytes == sizeof(uint32_t)) {
+        uint32_t *old = to;
+        const uint32_t *new = from;
+        EACH_LANE (lane) old[lane] ^= (old[lane] ^ new[lane]) & lane_fill(mask, lane);
+    } else {
+        uint64_t *old = to;
+        const uint64_t *new = from;
+        EACH_LANE (lane) old[lane] ^= (old[lane] ^ new[lane]) & (int64_t)lane_fill(mask, lane);
+    }
+}
+
+// A handler computes all 32 lanes into a local array, which vectorises, and then commits them.
+ALWAYS_INLINE void commit(Warp *warp, const Op *op, Slot slot, const void *lanes, size_t lane_bytes, Mask mask) {
+    if (__builtin_expect((mask | op->spare) != ALL_LANES, 0)) {
+        blend_row(row(warp, slot), lanes, lane_bytes, mask);
+    } else if (lane_bytes == sizeof(uint32_t)) {
+        EACH_LANE (lane) ((uint32_t *)row(warp, slot))[lane] = ((const uint32_t *)lanes)[lane];
+    } else {
+        EACH_LANE (lane) ((uint64_t *)row(warp, slot))[lane] = ((const uint64_t *)lanes)[lane];
+    }
+}
+
+ALWAYS_INLINE void commit_predicate(Warp *warp, Slot slot, Mask value, Mask mask) {
+    Mask *kept = row(warp, slot);
+    *kept = merge_masks(*kept, value, mask);
+}
+
+// One lane's uncounted access to global memory. On a fault, which is reported at `op`, a read gives zeros.
+bool warp_read_global(Warp *warp, const Op *op, int lane, uint64_t address, void *to, size_t bytes);
+bool warp_write_global(Warp *warp, const Op *op, int lane, uint64_t address, const void *from, size_t bytes);

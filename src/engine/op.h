@@ -1,0 +1,57 @@
+// Decoded code. A PTX instruction becomes one or more ops, each of which runs for a whole warp.
+#pragma once
+#include "record/record.h"
+
+typedef uint32_t Mask; // bit l is lane l
+#define ALL_LANES UINT32_MAX
+#define EACH_LANE(lane) for (int lane = 0; lane < WARP_SIZE; lane++)
+#define EACH_ACTIVE_LANE(lane, mask)                                                                                   \
+    for (Mask rest_ = (mask), lane; rest_ && (lane = __builtin_ctz(rest_), true); rest_ &= rest_ - 1)
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
+// A register is a row of 32 adjacent lanes, or one Mask for a predicate. Types under 32 bits use the low bits of a
+// 32-bit lane: a handler ignores the other bits when it reads, and may leave anything in them.
+typedef enum { ROW_PREDICATE, ROW_32, ROW_64 } RowKind;
+
+// Where a row is: its byte offset in a bank, plus the bank's number.
+typedef uint32_t Slot;
+enum { BANK_WORKER, BANK_FRAME, BANK_COUNT };
+enum { ROW_ALIGNMENT = 32 };
+
+// How undefined and made-up lanes pass from an op's sources to its results.
+typedef enum {
+    FLOW_LANEWISE, // a pure function of the same lane's sources; such an op may be hoisted or dropped
+    FLOW_SELECT,   // likewise, for sources (a, b, predicate): only the chosen one passes
+    FLOW_AND,      // likewise, for two predicates: a known false decides
+    FLOW_OR,       // likewise: a known true decides
+    FLOW_OWN,      // anything else: the handler itself sets its results' taint when the warp has any
+} Flow;
+
+typedef struct Warp Warp;
+typedef struct Op Op;
+// Returns the op to run next. `mask` is never empty.
+typedef const Op *Handler(Warp *warp, const Op *op, Mask mask);
+
+// What is seldom needed while running.
+typedef struct {
+    const PtxInstruction *instruction;
+    const Slot *slots; // results, then sources
+    Handler *unguarded;
+    Slot guard;
+    Mask guard_flip;
+    uint16_t result_count, source_count;
+    Flow flow;
+    bool is_guarded;
+} OpDetail;
+
+enum { INLINE_SLOTS = 6 };
+
+struct Op {
+    Handler *run;
+    Slot slots[INLINE_SLOTS]; // the first of detail->slots
+    uint32_t mode;            // the handler's own
+    const void *data;         // the handler's own
+    Mask spare;               // all lanes if inactive lanes of the results may be overwritten, else none
+    uint32_t weight;          // PTX instructions that this op stands for
+    const OpDetail *detail;
+};
