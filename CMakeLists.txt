@@ -1,6 +1,11 @@
 cmake_minimum_required(VERSION 3.22)
 project(warpwise VERSION 0.1.0 LANGUAGES C)
 
+option(WARPWISE_LIBRARY "Build libwarpwise and the benchmarks as well as the command" ON)
+option(WARPWISE_PYTHON "Build the Python module" ${SKBUILD})
+option(WARPWISE_WERROR "Treat warnings in C as errors" OFF)
+option(WARPWISE_SANITIZE "Build the command, the engine and the stand-ins with ASan and UBSan" OFF)
+
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release)
 endif()
@@ -9,6 +14,52 @@ set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
+# The build folder and an installation both keep what the command loads or runs in lib/warpwise.
+set(WARPWISE_PRIVATE_DIR ${PROJECT_BINARY_DIR}/lib/warpwise)
+
+find_program(WARPWISE_NVCC nvcc REQUIRED
+    HINTS ${WARPWISE_PRIVATE_DIR}/toolkit/bin ENV PATH
+    PATHS $ENV{CUDA_HOME}/bin /usr/local/cuda/bin)
+file(REAL_PATH ${WARPWISE_NVCC} real_nvcc)
+cmake_path(GET real_nvcc PARENT_PATH toolkit_bin)
+find_path(WARPWISE_CUDA_INCLUDE cuda_runtime_api.h REQUIRED HINTS ${toolkit_bin}/../include)
+
+if(WARPWISE_WERROR)
+    add_compile_options($<$<COMPILE_LANGUAGE:C>:-Werror>)
+endif()
+if(WARPWISE_SANITIZE)
+    add_compile_options("$<$<COMPILE_LANGUAGE:C>:-fsanitize=address,undefined;-fno-sanitize-recover=all;-g1>")
+    add_link_options($<$<LINK_LANGUAGE:C>:-fsanitize=address,undefined>)
+endif()
+
+function(add_existing_subdirectories)
+    foreach(folder ${ARGN})
+        file(GLOB lists CONFIGURE_DEPENDS ${folder}/CMakeLists.txt)
+        foreach(list ${lists})
+            cmake_path(GET list PARENT_PATH found)
+            add_subdirectory(${found})
+        endforeach()
+    endforeach()
+endfunction()
+
 enable_testing()
 add_subdirectory(src)
-add_subdirectory(tests/unit)
+if(NOT SKBUILD)
+    add_existing_subdirectories(tests/unit tests/fuzz)
+endif()
+
+if(WARPWISE_LIBRARY AND EXISTS ${PROJECT_SOURCE_DIR}/lib/CMakeLists.txt)
+    if(NOT CMAKE_CUDA_COMPILER)
+        set(CMAKE_CUDA_COMPILER ${real_nvcc})
+    endif()
+    enable_language(CUDA)
+    add_existing_subdirectories(lib bench/*)
+    if(NOT SKBUILD)
+        add_existing_subdirectories(tests/library)
+    endif()
+    if(WARPWISE_PYTHON)
+        add_existing_subdirectories(python)
+    endif()
+endif()
+
+install(DIRECTORY ${WARPWISE_PRIVATE_DIR} DESTINATION lib USE_SOURCE_PERMISSIONS)
