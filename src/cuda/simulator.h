@@ -2,6 +2,7 @@
 #pragma once
 #include "engine/engine.h"
 #include "model/gpu.h"
+#include "record/journal.h"
 
 typedef struct {
     const char *folder; // for the journal and for ptxas's files
@@ -21,6 +22,7 @@ typedef struct Simulator Simulator;
 Simulator *simulator_create(const SimulatorSettings *settings, Error *error);
 void simulator_destroy(Simulator *simulator);
 Engine *simulator_engine(Simulator *simulator);
+Journal *simulator_journal(Simulator *simulator);
 
 typedef enum {
     SIMULATOR_RAN, // though it may have had faults
@@ -30,7 +32,8 @@ typedef enum {
     SIMULATOR_COOPERATIVE_TOO_LARGE,
     SIMULATOR_ASSERTED,
     SIMULATOR_TRAPPED,
-    SIMULATOR_STOPPED, // a deadlock, the budget or an interrupt: the program cannot usefully go on
+    SIMULATOR_DEADLOCKED,
+    SIMULATOR_STOPPED, // by the budget, which is also journalled as a refusal, or by an interrupt
 } SimulatorStatus;
 
 typedef struct {
@@ -39,5 +42,12 @@ typedef struct {
     const void *caller;            // a return address in the user's host code, or NULL
 } SimulatorLaunch;
 
+// If CUDA would refuse the launch, journals that and says why; otherwise returns SIMULATOR_RAN and does nothing.
+SimulatorStatus simulator_admit(Simulator *simulator, const Kernel *kernel, const SimulatorLaunch *launch);
 // Checks the launch as CUDA would, runs it and journals it.
 SimulatorStatus simulator_launch(Simulator *simulator, Kernel *kernel, const SimulatorLaunch *launch);
+
+// The largest block that the kernel's registers and launch bounds allow.
+uint32_t simulator_max_threads(const Gpu *gpu, const KernelInfo *kernel);
+// Journals a fault of a runtime call, at the innermost line of the user's that is on the stack.
+void simulator_host_fault(Simulator *simulator, FaultRecord fault);

@@ -2,6 +2,16 @@
 #pragma once
 #include "record/record.h"
 
+// The same on every card.
+enum {
+    GPU_MAX_BLOCK_THREADS = 1024, // also the limit on a block's x and y
+    GPU_MAX_BLOCK_Z = 64,
+    GPU_MAX_GRID_X = 2147483647,
+    GPU_MAX_GRID_YZ = 65535,
+    GPU_REGISTERS_PER_SM = 65536,
+    GPU_DEFAULT_SHARED_PER_BLOCK = 48 << 10, // without opt-in
+};
+
 typedef struct {
     const char *name;    // as --gpu takes it
     const char *product; // as CUDA names it
@@ -16,6 +26,9 @@ typedef struct {
 const Gpu *gpu_table(size_t *count);
 const Gpu *gpu_named(const char *name);    // NULL if unknown
 uint32_t gpu_architecture(const Gpu *gpu); // to compile for: at least 75
+
+uint32_t gpu_reserved_shared(const Gpu *gpu);                 // bytes that the system adds to each block's
+uint32_t gpu_max_threads(const Gpu *gpu, uint32_t registers); // the largest block whose registers fit
 
 // Blocks that one SM holds at once; 0 if even one does not fit.
 uint32_t gpu_blocks_per_sm(const Gpu *gpu, uint32_t threads, uint32_t registers, uint32_t shared_bytes);

@@ -1,0 +1,182 @@
+#include "cuda/simulator.h"
+
+#include "cuda/host_place.h"
+#include "cuda/launch_limits.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct Simulator {
+    const Gpu *gpu;
+    uint64_t instruction_budget;
+    Engine *engine;
+    Journal *journal;
+    HostPlaces places;
+    Arena arena;
+};
+
+// A signal handler has no context but these.
+static Engine *_Atomic launching;
+static volatile sig_atomic_t interrupted;
+static struct sigaction usual_course;
+
+static void take_usual_course(void) {
+    sigaction(SIGINT, &usual_course, NULL);
+    raise(SIGINT);
+}
+
+static void on_interrupt(int signal, siginfo_t *info, void *context) {
+    Engine *engine = launching;
+    if (engine) {
+        interrupted = true;
+        engine_interrupt(engine);
+    } else if (usual_course.sa_handler == SIG_DFL) {
+        take_usual_course();
+    } else if (usual_course.sa_flags & SA_SIGINFO) {
+        usual_course.sa_sigaction(signal, info, context);
+    } else {
+        usual_course.sa_handler(signal);
+    }
+}
+
+static void watch_interrupts(void) {
+    struct sigaction current;
+    sigaction(SIGINT, NULL, &current);
+    if (current.sa_handler == SIG_IGN || current.sa_sigaction == on_interrupt) return;
+    usual_course = current;
+    current.sa_sigaction = on_interrupt;
+    current.sa_flags |= SA_SIGINFO;
+    sigaction(SIGINT, &current, NULL);
+}
+
+static void on_progress(void *context, uint64_t blocks_done, uint64_t blocks_total) {
+    JournalProgress *progress = journal_progress(((Simulator *)context)->journal);
+    progress->blocks_done = blocks_done;
+    progress->blocks_total = blocks_total;
+}
+
+static const char *keep(Simulator *simulator, const char *text) {
+    return text ? arena_string(&simulator->arena, text, strlen(text)) : NULL;
+}
+
+Simulator *simulator_create(const SimulatorSettings *settings, Error *error) {
+    Journal *journal = journal_create(settings->folder, error);
+    if (!journal) return NULL;
+    Simulator *simulator = or_out_of_memory(calloc(1, sizeof *simulator));
+    simulator->gpu = settings->gpu;
+    simulator->instruction_budget = settings->instruction_budget ? settings->instruction_budget : ENGINE_DEFAULT_BUDGET;
+    simulator->journal = journal;
+    simulator->engine = engine_create(&(EngineConfig){
+        .tools = {.ptxas = keep(simulator, settings->ptxas),
+                  .nvdisasm = keep(simulator, settings->nvdisasm),
+                  .architecture = gpu_architecture(settings->gpu),
+                  .scratch = keep(simulator, settings->folder)},
+        .sm_count = settings->gpu->sm_count,
+        .memory_bytes = settings->gpu->memory_bytes,
+        .threads = settings->threads,
+        .instruction_budget = settings->instruction_budget,
+        .sample_blocks = settings->sample_blocks,
+        .output = stdout,
+        .on_progress = on_progress,
+        .context = simulator,
+    });
+    watch_interrupts();
+    return simulator;
+}
+
+void simulator_destroy(Simulator *simulator) {
+    if (!simulator) return;
+    engine_destroy(simulator->engine);
+    journal_close(simulator->journal);
+    host_places_release(&simulator->places);
+    arena_release(&simulator->arena);
+    free(simulator);
+}
+
+Engine *simulator_engine(Simulator *simulator) { return simulator->engine; }
+Journal *simulator_journal(Simulator *simulator) { return simulator->journal; }
+
+void simulator_host_fault(Simulator *simulator, FaultRecord fault) {
+    fault.on_host = true;
+    fault.count = 1;
+    fault.place = host_place(&simulator->places, NULL);
+    journal_add_host_fault(simulator->journal, &fault);
+}
+
+static void journal_refused_launch(Simulator *simulator, const KernelInfo *kernel, const SimulatorLaunch *launch,
+                                   const char *reason) {
+    const PtxFunction *function = kernel->function;
+    SourcePlace start = function->instruction_count ? function->instructions[0].place : (SourcePlace){0};
+    SourcePlace call = launch->caller ? host_place(&simulator->places, launch->caller) : (SourcePlace){0};
+    FaultRecord fault = {
+        .kind = FAULT_INVALID_LAUNCH, .place = call.file ? call : start, .count = 1, .on_host = true, .detail = reason};
+    LaunchRecord record = {.kernel = function->name,
+                           .module = function->module->name,
+                           .place = start,
+                           .grid = launch->config.grid,
+                           .block = launch->config.block,
+                           .static_shared_bytes = kernel->static_shared_bytes,
+                           .dynamic_shared_bytes = launch->config.dynamic_shared_bytes,
+                           .registers = kernel->registers,
+                           .outcome = LAUNCH_REFUSED,
+                           .faults = &fault,
+                           .fault_count = 1};
+    journal_add_launch(simulator->journal, &record);
+}
+
+SimulatorStatus simulator_admit(Simulator *simulator, const Kernel *kernel, const SimulatorLaunch *launch) {
+    Error reason;
+    SimulatorStatus status = launch_check(simulator->gpu, engine_kernel_info(kernel), launch, &reason);
+    if (status != SIMULATOR_RAN) journal_refused_launch(simulator, engine_kernel_info(kernel), launch, reason.message);
+    return status;
+}
+
+static void journal_spent_budget(Simulator *simulator, const LaunchRecord *record) {
+    Error message;
+    SourcePlace loop = record->stopped_at.file ? record->stopped_at : record->place;
+    fail(&message,
+         "%s:%u: stopped after %" PRIu64 " warp instructions with no block finishing; if this loop does end, "
+         "raise --budget",
+         loop.file ? loop.file : record->module, loop.line, simulator->instruction_budget);
+    journal_add_refusal(simulator->journal, message.message);
+}
+
+static SimulatorStatus status_of(const LaunchRecord *record) {
+    if (record->outcome == LAUNCH_FINISHED) return SIMULATOR_RAN;
+    if (record->outcome != LAUNCH_ABORTED) return SIMULATOR_STOPPED;
+    SimulatorStatus status = SIMULATOR_DEADLOCKED;
+    for (uint32_t i = 0; i < record->fault_count; i++) {
+        if (record->faults[i].kind == FAULT_ASSERT) return SIMULATOR_ASSERTED;
+        if (record->faults[i].kind == FAULT_TRAP) status = SIMULATOR_TRAPPED;
+    }
+    return status;
+}
+
+SimulatorStatus simulator_launch(Simulator *simulator, Kernel *kernel, const SimulatorLaunch *launch) {
+    SimulatorStatus status = simulator_admit(simulator, kernel, launch);
+    if (status != SIMULATOR_RAN) return status;
+    const KernelInfo *info = engine_kernel_info(kernel);
+    LaunchConfig config = launch->config;
+    config.resident_blocks = launch_resident_blocks(simulator->gpu, info, &config);
+
+    JournalProgress *progress = journal_progress(simulator->journal);
+    progress->blocks_done = 0;
+    progress->blocks_total = (uint64_t)config.grid.x * config.grid.y * config.grid.z;
+    memccpy(progress->kernel, info->function->name, 0, sizeof progress->kernel - 1);
+    launching = simulator->engine;
+    const LaunchRecord *record = engine_launch(simulator->engine, kernel, &config);
+    journal_add_launch(simulator->journal, record);
+    launching = NULL;
+    progress->kernel[0] = 0;
+    progress->launches++;
+
+    if (record->outcome == LAUNCH_OVER_BUDGET) journal_spent_budget(simulator, record);
+    if (!interrupted) return status_of(record);
+    interrupted = false;
+    fflush(stdout);
+    take_usual_course();
+    return SIMULATOR_STOPPED;
+}
