@@ -5,23 +5,46 @@
 
 #include <stdint.h>
 
+// clang-format off
 // constant, spelling, bits
-#define PTX_TYPES(X)                                                                                                   \
-    X(PRED, "pred", 1)                                                                                                 \
-    X(B8, "b8", 8) X(B16, "b16", 16) X(B32, "b32", 32) X(B64, "b64", 64) X(B128, "b128", 128) X(U8, "u8", 8)           \
-        X(U16, "u16", 16) X(U32, "u32", 32) X(U64, "u64", 64) X(S8, "s8", 8) X(S16, "s16", 16) X(S32, "s32", 32)       \
-            X(S64, "s64", 64) X(U16X2, "u16x2", 32) X(S16X2, "s16x2", 32) X(F16, "f16", 16) X(F16X2, "f16x2", 32)      \
-                X(BF16, "bf16", 16) X(BF16X2, "bf16x2", 32) X(TF32, "tf32", 32) X(F32, "f32", 32)                      \
-                    X(F32X2, "f32x2", 64) X(F64, "f64", 64) X(E4M3, "e4m3", 8) X(E5M2, "e5m2", 8)                      \
-                        X(E4M3X2, "e4m3x2", 16) X(E5M2X2, "e5m2x2", 16)
+#define PTX_TYPES(X) \
+    X(PRED,   "pred",   1) \
+    X(B8,     "b8",     8) \
+    X(B16,    "b16",    16) \
+    X(B32,    "b32",    32) \
+    X(B64,    "b64",    64) \
+    X(B128,   "b128",   128) \
+    X(U8,     "u8",     8) \
+    X(U16,    "u16",    16) \
+    X(U32,    "u32",    32) \
+    X(U64,    "u64",    64) \
+    X(S8,     "s8",     8) \
+    X(S16,    "s16",    16) \
+    X(S32,    "s32",    32) \
+    X(S64,    "s64",    64) \
+    X(U16X2,  "u16x2",  32) \
+    X(S16X2,  "s16x2",  32) \
+    X(F16,    "f16",    16) \
+    X(F16X2,  "f16x2",  32) \
+    X(BF16,   "bf16",   16) \
+    X(BF16X2, "bf16x2", 32) \
+    X(TF32,   "tf32",   32) \
+    X(F32,    "f32",    32) \
+    X(F32X2,  "f32x2",  64) \
+    X(F64,    "f64",    64) \
+    X(E4M3,   "e4m3",   8) \
+    X(E5M2,   "e5m2",   8) \
+    X(E4M3X2, "e4m3x2", 16) \
+    X(E5M2X2, "e5m2x2", 16)
 
 typedef enum {
     PTX_NO_TYPE,
 #define X(constant, spelling, bits) PTX_##constant,
     PTX_TYPES(X)
 #undef X
-        PTX_TYPE_COUNT
+    PTX_TYPE_COUNT
 } PtxType;
+// clang-format on
 
 PtxType ptx_type_named(const char *spelling); // "f32"; PTX_NO_TYPE if it is none
 unsigned ptx_type_bits(PtxType type);
@@ -39,6 +62,9 @@ typedef struct {
     uint32_t line, column;
     bool in_library; // every frame is in such a header, and this is the innermost
 } SourcePlace;
+
+// Whether the path is a system or toolkit header, wherever those are installed. It may look at the file system.
+bool ptx_is_library_file(const char *path);
 
 // An address within an initial value: (address of the variable or function + addend) >> shift, cut to `bytes` bytes.
 typedef struct {
@@ -96,7 +122,7 @@ typedef struct {
     const PtxOperand *operands;
     const PtxOperand *guard; // a predicate register, or NULL
     uint32_t modifier_count, operand_count;
-    uint32_t ptx_line;
+    uint32_t ptx_line, text_offset; // where it starts in the module's text
     SourcePlace place;
 } PtxInstruction;
 
@@ -113,6 +139,7 @@ struct PtxFunction {
     const PtxInstruction *instructions;
     uint32_t instruction_count;
     uint32_t max_threads[3], required_threads[3]; // .maxntid and .reqntid; zeros if absent
+    uint32_t text_start, text_end;                // of the body, braces included
     bool uses_clusters;                           // .explicitcluster or .reqnctapercluster
 };
 
@@ -123,6 +150,15 @@ struct PtxModule {
     const PtxVariable *const *variables; // at module scope; operands lead to those inside functions
     uint32_t function_count, variable_count;
     Arena arena;
+};
+
+// Text past these limits is refused.
+enum {
+    PTX_MAX_BYTES = 256 << 20, // of text, and also of all initial values together
+    PTX_MAX_NESTING = 200,     // of braces, parentheses and operators
+    PTX_MAX_OPERANDS = 4096,   // in one list
+    PTX_MAX_ITEMS = 16 << 20,  // instructions, operands, names and line records together
+    PTX_MAX_FILES = 1 << 16,
 };
 
 // Copies both strings. On failure the error starts "name:line: ".
