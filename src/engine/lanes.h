@@ -68,28 +68,63 @@ ALWAYS_INLINE Mask mask_of_fills(const int32_t fills[WARP_SIZE]) {
     return mask;
 }
 
-// Copies the active lanes of a row whose lanes are 4 or 8 bytes. The rows must not overlap.
-ALWAYS_INLINE void blend_row(void *restrict to, const void *restrict from, size_t lane_bytes, Mask mask) {
-    if (lane_bytes == sizeof(uint32_t)) {
-        uint32_t *old = to;
-        const uint32_t *new = from;
-        EACH_LANE (lane) old[lane] ^= (old[lane] ^ new[lane]) & lane_fill(mask, lane);
-    } else {
-        uint64_t *old = to;
-        const uint64_t *new = from;
-        EACH_LANE (lane) old[lane] ^= (old[lane] ^ new[lane]) & (int64_t)lane_fill(mask, lane);
+ALWAYS_INLINE Mask mask_of_wide_fills(const int64_t fills[WARP_SIZE]) {
+    Mask mask = 0;
+#ifdef __AVX2__
+    for (int lane = 0; lane < WARP_SIZE; lane += 4)
+        mask |= (Mask)_mm256_movemask_pd(_mm256_loadu_pd((const double *)fills + lane)) << lane;
+#else
+    EACH_LANE (lane) mask |= (Mask)fills[lane] & LANE_BIT[lane];
+#endif
+    return mask;
+}
+
+// Lane by lane, to = mask ? chosen : other, for lanes of 4 or 8 bytes. Rows are the same or do not overlap.
+ALWAYS_INLINE void choose_lanes(void *to, const void *chosen, const void *other, size_t lane_bytes, Mask mask) {
+#ifdef __AVX2__
+    // A blend looks only at sign bits, so each lane's bit is shifted up to its top.
+    __m256i masks = _mm256_set1_epi32((int)mask);
+    int per_lane = (int)lane_bytes / 4;
+#pragma GCC unroll 8
+    for (int at = 0; at < WARP_SIZE * per_lane; at += 8) {
+        __m256i lanes = (__m256i)(((__v8si){0, 1, 2, 3, 4, 5, 6, 7} + at) / per_lane);
+        __m256 signs = (__m256)_mm256_sllv_epi32(masks, _mm256_sub_epi32(_mm256_set1_epi32(31), lanes));
+        _mm256_storeu_ps((float *)to + at, _mm256_blendv_ps(_mm256_loadu_ps((const float *)other + at),
+                                                            _mm256_loadu_ps((const float *)chosen + at), signs));
     }
+#else
+    if (lane_bytes == sizeof(uint32_t)) {
+        const uint32_t *yes = chosen, *no = other;
+        EACH_LANE (lane) ((uint32_t *)to)[lane] = no[lane] ^ ((no[lane] ^ yes[lane]) & lane_fill(mask, lane));
+    } else {
+        const uint64_t *yes = chosen, *no = other;
+        EACH_LANE (lane) ((uint64_t *)to)[lane] = no[lane] ^ ((no[lane] ^ yes[lane]) & (int64_t)lane_fill(mask, lane));
+    }
+#endif
+}
+
+// Copies the active lanes of a row whose lanes are 4 or 8 bytes.
+ALWAYS_INLINE void blend_row(void *to, const void *from, size_t lane_bytes, Mask mask) {
+    choose_lanes(to, from, to, lane_bytes, mask);
+}
+
+ALWAYS_INLINE void copy_row(void *to, const void *from, size_t lane_bytes) {
+#ifdef __AVX2__ // memcpy would go through the stack, 16 bytes at a time
+#pragma GCC unroll 8
+    for (size_t at = 0; at < WARP_SIZE * lane_bytes / 4; at += 8)
+        _mm256_storeu_ps((float *)to + at, _mm256_loadu_ps((const float *)from + at));
+#else
+    memmove(to, from, WARP_SIZE * lane_bytes);
+#endif
 }
 
 // A handler computes all 32 lanes into a local array, which vectorises, and then commits them.
 ALWAYS_INLINE void commit(Warp *warp, const Op *op, Slot slot, const void *lanes, size_t lane_bytes, Mask mask) {
-    if (__builtin_expect((mask | op->spare) != ALL_LANES, 0)) {
-        blend_row(row(warp, slot), lanes, lane_bytes, mask);
-    } else if (lane_bytes == sizeof(uint32_t)) {
-        EACH_LANE (lane) ((uint32_t *)row(warp, slot))[lane] = ((const uint32_t *)lanes)[lane];
-    } else {
-        EACH_LANE (lane) ((uint64_t *)row(warp, slot))[lane] = ((const uint64_t *)lanes)[lane];
-    }
+    void *to = row(warp, slot);
+    if (__builtin_expect((mask | op->spare) != ALL_LANES, 0))
+        blend_row(to, lanes, lane_bytes, mask);
+    else
+        copy_row(to, lanes, lane_bytes);
 }
 
 ALWAYS_INLINE void commit_predicate(Warp *warp, Slot slot, Mask value, Mask mask) {

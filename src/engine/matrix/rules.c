@@ -1,0 +1,3 @@
+#include "engine/decode/lower.h"
+
+const InstructionRule matrix_rules[] = {{NULL, NULL}};

@@ -1,0 +1,3 @@
+#include "engine/decode/lower.h"
+
+const InstructionRule texture_rules[] = {{NULL, NULL}};
