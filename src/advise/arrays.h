@@ -1,0 +1,22 @@
+// An array and its elements in the user's own words.
+#pragma once
+#include "advise/names.h"
+#include "record/record.h"
+
+typedef struct {
+    const char *name;       // "y", "view.data", or a description such as "argument 2"
+    const char *identifier; // the word that stands for it in the source; NULL if `name` is a description
+    const Type *item;       // what one index selects, such as a row of a 2D array; NULL if not known
+    const Type *variable;   // set instead of `item` for a variable that is not an array
+    uint64_t element_bytes; // of the innermost element, or else the access's width
+    uint64_t width;
+} ArrayView;
+
+// `launch` is NULL for an access by the host.
+ArrayView array_view(Arena *arena, Names *names, const LaunchRecord *launch, const ArrayRef *array, uint64_t width);
+// "tile[3][4]", "p[7].mass" or "element 7 of argument 2".
+const char *array_element(Arena *arena, const ArrayView *view, int64_t offset);
+// "x[0], x[4096], x[8192] ..." or "elements 0, 4096, 8192 ... of argument 2".
+const char *array_elements(Arena *arena, const ArrayView *view, const int64_t *offsets, int count, bool more);
+// Counted in innermost elements.
+int64_t array_index(const ArrayView *view, int64_t offset);

@@ -1,0 +1,196 @@
+// The words for each kind of fault.
+#include "advise/rules.h"
+#include "advise/symbols.h"
+#include "advise/words.h"
+
+#include <inttypes.h>
+
+void fault_label(const Draft *draft, FaultExplainer *explain) {
+    const FaultRecord *example = draft->finding->fault;
+    for (uint32_t i = 0; i < draft->launch->fault_count; i++) {
+        const FaultRecord *fault = &draft->launch->faults[i];
+        if (fault->kind != example->kind || !same_line(fault->place, example->place)) continue;
+        ArrayView view = draft_view(draft, &fault->array, fault->width);
+        draft_label(draft, (Label){fault->place, view.identifier, fault->op != OP_LOAD, explain(draft, fault, &view)});
+    }
+}
+
+static const char *thread_name(const Draft *draft, Dim3 thread) {
+    return arena_format(draft->arena, "thread %s", words_index(draft->arena, thread, draft->launch->block));
+}
+
+static void label_here(const Draft *draft, const char *text) {
+    draft_label(draft, (Label){.place = draft->finding->place, .text = text});
+}
+
+static void label_other(const Draft *draft, const char *identifier, const char *text) {
+    const FaultRecord *fault = draft->finding->fault;
+    if (fault->other_place.file)
+        draft_label(draft, (Label){fault->other_place, identifier, fault->other_op != OP_LOAD, text});
+}
+
+static const char *explain_access(const Draft *draft, const FaultRecord *fault, const ArrayView *view) {
+    return arena_format(draft->arena, "%s %s", words_op_on(fault->op),
+                        array_element(draft->arena, view, fault->offset));
+}
+
+static const char *explain_alignment(const Draft *draft, const FaultRecord *fault, const ArrayView *view) {
+    return arena_format(draft->arena, "%" PRIu64 "-byte %s %s, at byte %" PRId64 " of the allocation", fault->width,
+                        words_op_on(fault->op), view->name, fault->offset + (int64_t)fault->array.start);
+}
+
+static const char *explain_thread_access(const Draft *draft, const FaultRecord *fault, const ArrayView *view) {
+    return arena_format(draft->arena, "%s %ss %s", thread_name(draft, fault->thread.thread), words_verb(fault->op),
+                        array_element(draft->arena, view, fault->offset));
+}
+
+static void describe_misaligned(const Draft *draft, const FaultRecord *fault, const ArrayView *view) {
+    draft->finding->message = arena_format(draft->arena, "%s %s at an address that is not a multiple of %" PRIu64,
+                                           words_op_on(fault->op), view->name, fault->width);
+    fault_label(draft, explain_alignment);
+    draft->finding->help = "cast a pointer to a wider type only where its offset is a multiple of that type's size; "
+                           "take the elements before that point one by one";
+}
+
+static void describe_use_after_free(const Draft *draft, const FaultRecord *fault, const ArrayView *view) {
+    draft->finding->message =
+        arena_format(draft->arena, "%s %s after it was freed", words_op_on(fault->op), view->name);
+    fault_label(draft, explain_access);
+    draft->finding->help = "free the memory after the last launch that uses it, or pass the pointer that replaced it";
+}
+
+static void describe_uninitialized(const Draft *draft, const FaultRecord *fault, const ArrayView *view) {
+    draft->finding->message = arena_format(draft->arena, "%s is read before anything was written to it",
+                                           array_element(draft->arena, view, fault->offset));
+    fault_label(draft, explain_access);
+    if (!same_line(fault->other_place, fault->place)) label_other(draft, NULL, "the value is used here");
+    draft->finding->help = fault->space == SPACE_SHARED  ? "shared memory starts with no value: where a guard skips an "
+                                                           "element's store, store a default such as 0 instead"
+                           : fault->space == SPACE_LOCAL ? "give the local array a value where it is declared"
+                                                         : "cudaMalloc does not clear memory: copy to it or cudaMemset "
+                                                           "it first, and check that the size is in bytes";
+}
+
+static void describe_race(const Draft *draft, const FaultRecord *fault, const ArrayView *view) {
+    Arena *arena = draft->arena;
+    bool both_write = fault->op != OP_LOAD && fault->other_op != OP_LOAD;
+    draft->finding->message =
+        arena_format(arena,
+                     both_write ? "two threads write %s with no barrier between them"
+                                : "one thread reads %s and another writes it, with no barrier between them",
+                     array_element(arena, view, fault->offset));
+    fault_label(draft, explain_thread_access);
+    label_other(draft, view->identifier,
+                arena_format(arena, "%s %ss it", thread_name(draft, fault->other_thread), words_verb(fault->other_op)));
+    draft->finding->help =
+        both_write && same_line(fault->place, fault->other_place)
+            ? "give each thread an element of its own, let only one thread write, or use an atomic"
+            : "put __syncthreads() between the two accesses, or __syncwarp() if both threads are in one warp";
+}
+
+static void describe_barrier(const Draft *draft, const FaultRecord *fault, const ArrayView *view) {
+    (void)view;
+    draft->finding->message = "only part of the block reaches this barrier";
+    label_here(draft, "some threads wait here, and others do not come");
+    label_other(draft, NULL,
+                arena_format(draft->arena, "%s skips it and gets here", thread_name(draft, fault->other_thread)));
+    draft->finding->help = "move the barrier out of the condition, and give every thread of the block the same number "
+                           "of turns in a loop that holds one";
+}
+
+static void describe_deadlock(const Draft *draft, const FaultRecord *fault, const ArrayView *view) {
+    (void)view;
+    draft->finding->message = "threads wait for each other, and none can go on";
+    label_here(draft, arena_format(draft->arena, "%s waits here", thread_name(draft, fault->thread.thread)));
+    label_other(draft, NULL, arena_format(draft->arena, "%s waits here", thread_name(draft, fault->other_thread)));
+    draft->finding->help = "every thread that a barrier or a mask names must reach it, and a flag that is waited for "
+                           "must be set by a thread that can run";
+}
+
+static void describe_invalid_launch(const Draft *draft, const FaultRecord *fault, const ArrayView *view) {
+    (void)fault, (void)view;
+    Arena *arena = draft->arena;
+    draft->finding->message = arena_format(arena, "the %s would refuse this launch", draft->gpu->name);
+    draft_label(draft,
+                (Label){draft->finding->place, symbol_bare_name(arena, draft->launch->kernel), true, "nothing ran"});
+    draft->finding->help = "keep the launch within the card's limits, and check cudaGetLastError() after it";
+}
+
+static void describe_assert(const Draft *draft, const FaultRecord *fault, const ArrayView *view) {
+    (void)fault, (void)view;
+    draft->finding->message = "an assertion failed in the kernel";
+    label_here(draft, "this ended the launch");
+    draft->finding->help = "check the arguments of this launch against what the assertion expects";
+}
+
+static void describe_trap(const Draft *draft, const FaultRecord *fault, const ArrayView *view) {
+    (void)fault, (void)view;
+    draft->finding->message = "the kernel trapped";
+    label_here(draft, "this ended the launch");
+    draft->finding->help = "look for __trap(), recursion that does not end, or a call through a bad pointer";
+}
+
+static void describe_invalid_free(const Draft *draft, const FaultRecord *fault, const ArrayView *view) {
+    (void)fault, (void)view;
+    draft->finding->message = "this pointer cannot be freed";
+    label_here(draft, "freed here");
+    draft->finding->help = "free each allocation once, through the pointer and the family of calls that made it";
+}
+
+static void describe_host_access(const Draft *draft, const FaultRecord *fault) {
+    Arena *arena = draft->arena;
+    const char *array = fault->array.symbol ? symbol_bare_name(arena, fault->array.symbol) : "an allocation";
+    const char *what = arena_format(arena, "%ss %s", words_verb(fault->op), words_count(arena, fault->width, "byte"));
+    if (fault->array.kind == ARRAY_NONE)
+        label_here(draft, arena_format(arena, "%s at address 0x%" PRIx64, what, (uint64_t)fault->offset));
+    else
+        label_here(draft, arena_format(arena, "%s from byte %" PRId64 " of %s of %s", what,
+                                       fault->offset + (int64_t)fault->array.start, array,
+                                       words_count(arena, fault->array.bytes, "byte")));
+    bool freed = fault->kind == FAULT_USE_AFTER_FREE;
+    draft->finding->message =
+        freed ? "a runtime call uses device memory that was freed" : "a runtime call reaches outside device memory";
+    draft->finding->help =
+        freed ? "free the memory after the last call that uses it"
+              : "check the size, which is in bytes, and the order of the pointers: the destination comes first";
+}
+
+static void note_thread(const Draft *draft, const FaultRecord *fault) {
+    Arena *arena = draft->arena;
+    uint64_t count = draft->finding->count;
+    const char *times = count > 1 ? arena_format(arena, "; %s in all", words_count(arena, count, "time")) : "";
+    draft_note(draft, arena_format(arena, "%s %s of block %s%s", count > 1 ? "first in" : "in",
+                                   thread_name(draft, fault->thread.thread),
+                                   words_index(arena, fault->thread.block, draft->launch->grid), times));
+}
+
+void fault_describe(const Draft *draft) {
+    static void (*const describers[FAULT_KIND_COUNT])(const Draft *, const FaultRecord *, const ArrayView *) = {
+        [FAULT_OUT_OF_BOUNDS] = out_of_bounds_describe,
+        [FAULT_MISALIGNED] = describe_misaligned,
+        [FAULT_USE_AFTER_FREE] = describe_use_after_free,
+        [FAULT_UNINITIALIZED] = describe_uninitialized,
+        [FAULT_RACE] = describe_race,
+        [FAULT_BARRIER] = describe_barrier,
+        [FAULT_INVALID_LAUNCH] = describe_invalid_launch,
+        [FAULT_INVALID_FREE] = describe_invalid_free,
+        [FAULT_DEADLOCK] = describe_deadlock,
+        [FAULT_ASSERT] = describe_assert,
+        [FAULT_TRAP] = describe_trap,
+    };
+    Finding *finding = draft->finding;
+    const FaultRecord *fault = finding->fault;
+    ArrayView view = draft_view(draft, &fault->array, fault->width);
+    if (fault->array.kind != ARRAY_NONE) finding->array = view.name;
+    if (draft->launch && !fault->on_host && fault->kind != FAULT_INVALID_LAUNCH) note_thread(draft, fault);
+
+    if (draft->launch || fault->kind == FAULT_INVALID_FREE)
+        describers[fault->kind](draft, fault, &view);
+    else
+        describe_host_access(draft, fault);
+    if (fault->detail) finding->message = arena_format(draft->arena, "%s: %s", finding->message, fault->detail);
+    if (!fault->made_up) return;
+    draft_note(draft, "this came from made-up data (a default fill, or what skipped blocks would have written), so it "
+                      "may not happen with yours");
+    finding->help = "give --launch's buffers real contents, or run without --sample";
+}

@@ -1,0 +1,195 @@
+#include "advise/findings.h"
+
+#include "advise/kept.h"
+#include "advise/rules.h"
+#include "advise/words.h"
+#include "base/containers.h"
+
+#include <stdlib.h>
+
+static const struct {
+    const char *name;
+    Severity severity;
+    void (*describe)(const Draft *draft);
+} RULES[RULE_COUNT] = {
+    [FAULT_OUT_OF_BOUNDS] = {"out-of-bounds", SEVERITY_ERROR, fault_describe},
+    [FAULT_MISALIGNED] = {"misaligned", SEVERITY_ERROR, fault_describe},
+    [FAULT_USE_AFTER_FREE] = {"use-after-free", SEVERITY_ERROR, fault_describe},
+    [FAULT_UNINITIALIZED] = {"uninitialized", SEVERITY_ERROR, fault_describe},
+    [FAULT_RACE] = {"race", SEVERITY_ERROR, fault_describe},
+    [FAULT_BARRIER] = {"barrier", SEVERITY_ERROR, fault_describe},
+    [FAULT_INVALID_LAUNCH] = {"invalid-launch", SEVERITY_ERROR, fault_describe},
+    [FAULT_INVALID_FREE] = {"invalid-free", SEVERITY_ERROR, fault_describe},
+    [FAULT_DEADLOCK] = {"deadlock", SEVERITY_ERROR, fault_describe},
+    [FAULT_ASSERT] = {"assert", SEVERITY_ERROR, fault_describe},
+    [FAULT_TRAP] = {"trap", SEVERITY_ERROR, fault_describe},
+    [RULE_UNCOALESCED] = {"uncoalesced", SEVERITY_WARNING, uncoalesced_describe},
+    [RULE_BANK_CONFLICT] = {"bank-conflict", SEVERITY_WARNING, bank_conflict_describe},
+    [RULE_UNDERFILLED] = {"underfilled", SEVERITY_WARNING, underfilled_describe},
+    [RULE_MADE_UP] = {"made-up", SEVERITY_NOTE, made_up_describe},
+};
+
+// One rule on one line of one kernel.
+typedef struct {
+    Rule rule;
+    Severity severity;
+    SourcePlace place;
+    KeptLaunch *example; // the launch that weighed most, or else the first
+    uint32_t fault;      // which of the example's
+    uint64_t launches, count;
+    double weight, example_weight;
+    uint64_t latest_launch; // with what it weighs so far, since a line may hold several accesses
+    double latest_weight;
+} Site;
+
+struct Findings {
+    const Gpu *gpu;
+    Arena arena;
+    struct {
+        char *key;
+        Site value;
+    } * sites;
+    Finding *finished;
+
+    // The launch that is being added.
+    const LaunchRecord *launch;
+    KeptLaunch *kept;
+    uint64_t serial, repeats;
+    uint32_t fired;
+};
+
+Findings *findings_create(const Gpu *gpu) {
+    Findings *findings = or_out_of_memory(calloc(1, sizeof *findings));
+    findings->gpu = gpu;
+    sh_new_arena(findings->sites);
+    return findings;
+}
+
+void findings_destroy(Findings *findings) {
+    for (ptrdiff_t i = 0; i < shlen(findings->sites); i++) kept_release(findings->sites[i].value.example);
+    shfree(findings->sites);
+    arrfree(findings->finished);
+    arena_release(&findings->arena);
+    free(findings);
+}
+
+const char *findings_rule_name(unsigned bit) { return bit < RULE_COUNT ? RULES[bit].name : NULL; }
+
+bool findings_any(const Findings *findings) { return shlen(findings->sites) > 0; }
+
+static void take_example(Findings *findings, Site *site) {
+    if (!findings->kept) findings->kept = kept_create(findings->launch);
+    KeptLaunch *example = kept_share(findings->kept);
+    kept_release(site->example);
+    site->example = example;
+}
+
+static Site *site_at(Findings *findings, Rule rule, SourcePlace place) {
+    const char *kernel = findings->launch->kernel;
+    Arena scratch = {0};
+    char *key =
+        arena_format(&scratch, "%d %u %s %s", rule, place.line, kernel ? kernel : "", place.file ? place.file : "");
+    if (shgeti(findings->sites, key) < 0) {
+        if (place.file) place.file = arena_format(&findings->arena, "%s", place.file);
+        shput(findings->sites, key, ((Site){.rule = rule, .severity = RULES[rule].severity, .place = place}));
+    }
+    Site *site = &shgetp(findings->sites, key)->value;
+    arena_release(&scratch);
+
+    if (site->latest_launch != findings->serial) {
+        site->latest_launch = findings->serial;
+        site->latest_weight = 0;
+        site->launches += findings->repeats;
+    }
+    findings->fired |= 1u << rule;
+    return site;
+}
+
+static void add_weight(Findings *findings, Rule rule, SourcePlace place, double weight) {
+    Site *site = site_at(findings, rule, place);
+    site->weight += weight * (double)findings->repeats;
+    site->latest_weight += weight;
+    if (site->example && site->latest_weight <= site->example_weight) return;
+    site->example_weight = site->latest_weight;
+    take_example(findings, site);
+}
+
+// A fault that made-up data caused proves nothing against the user's code, so it is only a warning.
+static void add_fault(Findings *findings, uint32_t index) {
+    const FaultRecord *fault = &findings->launch->faults[index];
+    Site *site = site_at(findings, (Rule)fault->kind, fault->place);
+    site->count += fault->count * findings->repeats;
+    Severity severity = fault->made_up ? SEVERITY_WARNING : SEVERITY_ERROR;
+    if (site->example && severity >= site->severity) return;
+    site->severity = severity;
+    site->fault = index;
+    take_example(findings, site);
+}
+
+static void add_waste(Findings *findings, Rule rule, WasteMeasure *measure) {
+    const LaunchRecord *launch = findings->launch;
+    uint64_t threshold = waste_threshold(launch, measure);
+    for (uint32_t i = 0; i < launch->access_count; i++) {
+        uint64_t waste = measure(launch, &launch->accesses[i]);
+        if (waste >= threshold) add_weight(findings, rule, launch->accesses[i].place, (double)waste);
+    }
+}
+
+uint32_t findings_add_launch(Findings *findings, const LaunchRecord *launch, uint64_t count) {
+    findings->launch = launch;
+    findings->serial++;
+    findings->repeats = count;
+    findings->fired = 0;
+
+    for (uint32_t i = 0; i < launch->fault_count; i++) add_fault(findings, i);
+    add_waste(findings, RULE_UNCOALESCED, uncoalesced_waste);
+    add_waste(findings, RULE_BANK_CONFLICT, bank_conflict_waste);
+    double idle = underfilled_waste(launch, findings->gpu);
+    if (idle > 0) add_weight(findings, RULE_UNDERFILLED, launch->place, idle);
+    if (launch->made_up_count && !launch->place.in_library)
+        add_weight(findings, RULE_MADE_UP, launch->made_up[0].place, 0);
+
+    kept_release(findings->kept);
+    findings->kept = NULL;
+    return findings->fired;
+}
+
+// Kept as a launch with no kernel, so that it merges as other faults do.
+void findings_add_host_fault(Findings *findings, const FaultRecord *fault) {
+    findings_add_launch(findings, &(LaunchRecord){.faults = fault, .fault_count = 1}, 1);
+}
+
+static int compare_findings(const void *left, const void *right) {
+    const Finding *a = left, *b = right;
+    if (a->severity != b->severity) return a->severity < b->severity ? -1 : 1;
+    if (a->weight != b->weight) return a->weight > b->weight ? -1 : 1;
+    return a->order < b->order ? -1 : 1;
+}
+
+const Finding *findings_finish(Findings *findings, Names *names, size_t *count) {
+    for (ptrdiff_t i = 0; i < shlen(findings->sites); i++) {
+        const Site *site = &findings->sites[i].value;
+        const LaunchRecord *example = &site->example->record;
+        Finding finding = {
+            .rule = RULES[site->rule].name,
+            .severity = site->severity,
+            .place = site->place,
+            .launch = example->kernel ? example : NULL,
+            .launches = site->launches,
+            .weight = site->weight,
+            .order = (uint32_t)i,
+            .fault = site->rule < RULE_UNCOALESCED ? &example->faults[site->fault] : NULL,
+            .count = site->count,
+        };
+        Draft draft = {&findings->arena, names, findings->gpu, finding.launch, &finding};
+        RULES[site->rule].describe(&draft);
+        if (example->sampled && site->severity == SEVERITY_WARNING && !finding.fault)
+            draft_note(&draft, arena_format(draft.arena, "sampled: estimated from %s of %s",
+                                            words_number(draft.arena, example->blocks_run),
+                                            words_count(draft.arena, dim3_volume(example->grid), "block")));
+        arrput(findings->finished, finding);
+    }
+    *count = arrlenu(findings->finished);
+    if (*count) qsort(findings->finished, *count, sizeof(Finding), compare_findings);
+    return findings->finished;
+}

@@ -1,0 +1,49 @@
+// What is wrong or wasted, one finding for each rule and source line, merged over any number of launches.
+#pragma once
+#include "advise/names.h"
+#include "model/gpu.h"
+
+typedef enum { SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_NOTE } Severity;
+
+// A caret under a source line.
+typedef struct {
+    SourcePlace place;
+    const char *identifier; // the word to point at, if the line holds it; may be NULL
+    bool is_target;         // point at its first use on the line, not its last
+    const char *text;
+} Label;
+
+enum { FINDING_MAX_LABELS = 6, FINDING_MAX_NOTES = 6 };
+
+typedef struct {
+    const char *rule;
+    Severity severity;
+    SourcePlace place;          // `file` is NULL if it is not known
+    const LaunchRecord *launch; // the example that the words describe; NULL for a fault in host code
+    uint64_t launches;          // in which it was seen
+    double weight;              // wasted sectors and wavefronts over all of them
+    uint32_t order;             // in which findings were first seen
+
+    const char *message, *help;
+    Label labels[FINDING_MAX_LABELS];
+    const char *notes[FINDING_MAX_NOTES];
+    uint32_t label_count, note_count;
+
+    const char *array;        // may be NULL
+    const FaultRecord *fault; // the example, if this is a fault
+    uint64_t count;           // of faulting accesses or threads over all launches
+} Finding;
+
+typedef struct Findings Findings;
+
+Findings *findings_create(const Gpu *gpu);
+void findings_destroy(Findings *findings);
+
+// Returns the rules that fired, as bits for findings_rule_name.
+uint32_t findings_add_launch(Findings *findings, const LaunchRecord *launch, uint64_t count);
+void findings_add_host_fault(Findings *findings, const FaultRecord *fault);
+const char *findings_rule_name(unsigned bit);
+bool findings_any(const Findings *findings);
+
+// Errors in the order they happened, then warnings by weight, then notes. They live as long as `findings`.
+const Finding *findings_finish(Findings *findings, Names *names, size_t *count);

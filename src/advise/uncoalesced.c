@@ -1,0 +1,77 @@
+// A warp's lanes touch more 32-byte sectors of global memory than their data needs.
+#include "advise/pattern.h"
+#include "advise/rules.h"
+#include "advise/words.h"
+
+#include <stdlib.h>
+
+// A start that is only misaligned costs one sector more, so it stays under this ratio unless the warp is nearly empty.
+static bool wastes_much(const AccessRecord *access) {
+    return 4 * access->cost >= 7 * access->ideal && access->cost - access->ideal > access->requests;
+}
+
+uint64_t uncoalesced_waste(const LaunchRecord *launch, const AccessRecord *access) {
+    (void)launch;
+    if (access->space != SPACE_GLOBAL || access->place.in_library || !wastes_much(access)) return 0;
+    return access->cost - access->ideal;
+}
+
+// As much data goes the other way, coalesced: swapping the axes would only move the waste there.
+static bool is_transpose(const LaunchRecord *launch, const AccessRecord *strided) {
+    for (uint32_t i = 0; i < launch->access_count; i++) {
+        const AccessRecord *other = &launch->accesses[i];
+        if (other->space != SPACE_GLOBAL || other->op == strided->op || other->lanes != strided->lanes) continue;
+        Pattern pattern = pattern_of(launch, other);
+        if (pattern.regular && pattern.stride == other->width) return true;
+    }
+    return false;
+}
+
+static const char *help_for_stride(const LaunchRecord *launch, const AccessRecord *access) {
+    uint64_t warps = dim3_volume(launch->grid) * ((dim3_volume(launch->block) + WARP_SIZE - 1) / WARP_SIZE);
+    if (launch->block.x == 1) return "make the block at least 32 wide in x, and let threadIdx.x choose the column";
+    if (is_transpose(launch, access) && (launch->block.y > 1 || launch->grid.y > 1))
+        return "this is a transpose, and no launch shape coalesces both sides: read a tile into shared memory by rows, "
+               "then write it out by rows";
+    if (launch->block.y > 1)
+        return "swap the roles of x and y, in the kernel and in the grid, so that threadIdx.x chooses the column";
+    if (access->requests > warps)
+        return "let neighbouring threads take neighbouring elements: start at threadIdx.x, step by blockDim.x";
+    return "let neighbouring threads take neighbouring elements, or store the data in the order that threads use it";
+}
+
+void uncoalesced_describe(const Draft *draft) {
+    Arena *arena = draft->arena;
+    Finding *finding = draft->finding;
+    const AccessRecord *access = waste_label(draft, uncoalesced_waste);
+    ArrayView view = draft_view(draft, &access->array, access->width);
+    Pattern pattern = pattern_of(draft->launch, access);
+    uint64_t step = (uint64_t)llabs(pattern.stride);
+    const Type *element = view.item ? type_without_arrays(view.item) : NULL;
+
+    const char *cause;
+    if (!pattern.regular) {
+        cause = "there is no fixed stride";
+        finding->help = "sort or group the indices so that neighbouring threads touch neighbouring elements, or let "
+                        "a whole warp share each row";
+    } else if (element && element->kind == TYPE_STRUCT && step == element->bytes && step > access->width) {
+        cause = arena_format(arena, "each takes %u of the %s of a %s", access->width, words_count(arena, step, "byte"),
+                             element->name);
+        finding->help =
+            "keep each field in an array of its own, or align the struct to 8 or 16 bytes and move it whole";
+    } else if (step <= access->width && pattern.run < WARP_SIZE) {
+        cause = arena_format(arena, "the block is %u wide, so a warp is spread over %u rows", pattern.run,
+                             (WARP_SIZE + pattern.run - 1) / pattern.run);
+        finding->help = "make the block 32 wide in x, or a multiple of that";
+    } else if (step <= access->width) {
+        cause = "the active lanes are neighbours, but their runs are short and far apart";
+        finding->help = "give the work to adjacent threads, so that a warp covers whole sectors of 32 bytes";
+    } else {
+        cause = arena_format(arena, "threadIdx.%c is multiplied by %s", pattern.axis,
+                             pattern_stride(arena, &view, &pattern));
+        finding->help = help_for_stride(draft->launch, access);
+    }
+    finding->message =
+        arena_format(arena, "each warp moves %sx the memory it uses", words_ratio(arena, access->cost, access->ideal));
+    draft_note(draft, arena_format(arena, "%s: %s", pattern_sentence(arena, &view, access), cause));
+}
