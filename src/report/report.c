@@ -1,0 +1,164 @@
+#include "report/report.h"
+
+#include "advise/symbols.h"
+#include "advise/words.h"
+#include "base/containers.h"
+#include "record/journal.h"
+
+#include <fnmatch.h>
+#include <signal.h>
+#include <string.h>
+
+enum { MAX_PROBLEMS = 20, MAX_KERNELS_NAMED = 10 };
+
+void report_add_problem(Report *report, const char *message) {
+    for (ptrdiff_t i = 0; i < arrlen(report->problems); i++)
+        if (strcmp(report->problems[i], message) == 0) return;
+    if (arrlen(report->problems) < MAX_PROBLEMS)
+        arrput(report->problems, arena_string(&report->arena, message, strlen(message)));
+}
+
+static bool matches(const char *const *patterns, const char *symbol) {
+    Arena scratch = {0};
+    const char *spellings[] = {symbol, symbol_kernel_name(&scratch, symbol), symbol_bare_name(&scratch, symbol)};
+    bool found = arrlen(patterns) == 0;
+    for (ptrdiff_t i = 0; i < arrlen(patterns); i++)
+        for (size_t j = 0; j < COUNT_OF(spellings); j++) found |= fnmatch(patterns[i], spellings[j], 0) == 0;
+    arena_release(&scratch);
+    return found;
+}
+
+static KernelRows *kernel_rows(Report *report, const char *symbol) {
+    if (!report->kernels) sh_new_arena(report->kernels);
+    if (shgeti(report->kernels, symbol) < 0) {
+        KernelRows kernel = {.key = (char *)symbol, .selected = matches(report->patterns, symbol)};
+        shputs(report->kernels, kernel);
+    }
+    return shgetp(report->kernels, symbol);
+}
+
+bool report_selects(Report *report, const char *kernel) { return kernel_rows(report, kernel)->selected; }
+
+static bool same_size(Dim3 a, Dim3 b) { return a.x == b.x && a.y == b.y && a.z == b.z; }
+
+static Row *row_for_shape(KernelRows *kernel, const LaunchRecord *launch) {
+    for (Row *row = kernel->shapes; row && row < kernel->shapes + arrlen(kernel->shapes); row++)
+        if (same_size(row->shape.grid, launch->grid) && same_size(row->shape.block, launch->block) &&
+            row->shape.dynamic_shared_bytes == launch->dynamic_shared_bytes)
+            return row;
+    kernel->has_more_shapes = arrlen(kernel->shapes) == REPORT_MAX_ROWS;
+    if (kernel->has_more_shapes) return NULL;
+    Row row = {.shape = {.grid = launch->grid, .block = launch->block}};
+    row.shape.dynamic_shared_bytes = launch->dynamic_shared_bytes;
+    arrput(kernel->shapes, row);
+    return &arrlast(kernel->shapes);
+}
+
+static void add_to_row(Row *row, const LaunchRecord *launch, uint64_t count, uint32_t rules, uint64_t number) {
+    if (!row->launches) row->first = number;
+    row->launches += count;
+    row->rules |= rules;
+    row->sampled |= launch->sampled;
+    row->stopped |= launch->outcome != LAUNCH_FINISHED && launch->outcome != LAUNCH_REFUSED;
+    for (uint32_t i = 0; i < launch->access_count; i++) {
+        const AccessRecord *access = &launch->accesses[i];
+        if (access->space != SPACE_GLOBAL && access->space != SPACE_SHARED) continue;
+        Traffic *traffic = access->space == SPACE_GLOBAL ? &row->global : &row->shared;
+        traffic->requests += access->requests * count;
+        traffic->cost += access->cost * count;
+        traffic->ideal += access->ideal * count;
+    }
+}
+
+static void on_launch(void *context, const LaunchRecord *launch, uint64_t count) {
+    Report *report = context;
+    report->sampled |= launch->sampled;
+    KernelRows *kernel = kernel_rows(report, launch->kernel);
+    if (!kernel->selected) return;
+
+    uint32_t rules = findings_add_launch(report->collector, launch, count);
+    Row *shape = row_for_shape(kernel, launch);
+    if (shape) add_to_row(shape, launch, count, rules, report->launches);
+    add_to_row(&kernel->all, launch, count, rules, report->launches);
+    report->launches += count;
+
+    uint64_t waste = 0;
+    for (uint32_t i = 0; i < launch->access_count; i++)
+        waste += launch->accesses[i].cost - MIN(launch->accesses[i].cost, launch->accesses[i].ideal);
+    if (kernel->worst && kernel->worst->record.access_count && waste <= kernel->worst_waste) return;
+    kept_release(kernel->worst);
+    kernel->worst = kept_create(launch);
+    kernel->worst_waste = waste;
+}
+
+static void on_host_fault(void *context, const FaultRecord *fault) {
+    findings_add_host_fault(((Report *)context)->collector, fault);
+}
+
+static void on_refusal(void *context, const char *message) { report_add_problem(context, message); }
+
+static void complain_of_patterns(Report *report) {
+    Arena *arena = &report->arena;
+    const char *list = "";
+    for (ptrdiff_t i = 0; i < MIN(shlen(report->kernels), MAX_KERNELS_NAMED); i++)
+        list = arena_format(arena, "%s%s%s", list, i ? ", " : "", words_kernel(arena, report->kernels[i].key));
+    report_add_problem(report, arena_format(arena, "--kernel matches none of the kernels that ran: %s%s", list,
+                                            shlen(report->kernels) > MAX_KERNELS_NAMED ? " ..." : ""));
+}
+
+bool report_gather(Report *report) {
+    report->collector = findings_create(report->gpu);
+    Error error;
+    JournalReader reader = {on_launch, on_host_fault, on_refusal, report};
+    if (report->folder && !journal_read(report->folder, &reader, &error)) report_add_problem(report, error.message);
+    if (!report->launches && shlen(report->kernels) && !report->ending.interrupted) complain_of_patterns(report);
+    return findings_any(report->collector);
+}
+
+void report_finish(Report *report, Names *names) {
+    report->names = names;
+    report->findings = findings_finish(report->collector, names, &report->finding_count);
+}
+
+void report_release(Report *report) {
+    for (ptrdiff_t i = 0; i < shlen(report->kernels); i++) {
+        kept_release(report->kernels[i].worst);
+        arrfree(report->kernels[i].shapes);
+    }
+    shfree(report->kernels);
+    arrfree(report->problems);
+    if (report->collector) findings_destroy(report->collector);
+    sources_release(&report->sources);
+    arena_release(&report->arena);
+}
+
+size_t report_count(const Report *report, Severity severity) {
+    size_t count = 0;
+    for (size_t i = 0; i < report->finding_count; i++) count += report->findings[i].severity == severity;
+    return count;
+}
+
+const char *report_severity_name(Severity severity) {
+    return severity == SEVERITY_ERROR ? "error" : severity == SEVERITY_WARNING ? "warning" : "note";
+}
+
+const char *report_ending(Report *report) {
+    Ending ending = report->ending;
+    if (ending.interrupted) return "interrupted: this is the report so far";
+    if ((!ending.status && !ending.signal) || arrlen(report->problems)) return NULL;
+    const char *how = ending.signal ? arena_format(&report->arena, "was ended by signal %d (%s)", ending.signal,
+                                                   strsignal(ending.signal))
+                                    : arena_format(&report->arena, "exited with status %d", ending.status);
+    const char *why = "";
+    if (report->sampled)
+        why = ", which is to be expected: --sample skips blocks, so its results are incomplete";
+    else if (ending.signal == SIGSEGV)
+        why = " in host code; one cause is reading a device pointer on the host";
+    return arena_format(&report->arena, "the program %s%s", how, why);
+}
+
+Status report_status(const Report *report) {
+    if (arrlen(report->problems) || report->ending.interrupted) return STATUS_UNCHECKED;
+    bool failed = (report->ending.status || report->ending.signal) && !report->sampled;
+    return failed || report_count(report, SEVERITY_ERROR) ? STATUS_FAULT : STATUS_CLEAN;
+}

@@ -1,0 +1,77 @@
+// Everything that a check found, gathered from the journal in bounded memory, and the forms it is written in.
+#pragma once
+#include "advise/kept.h"
+#include "report/sources.h"
+
+#include <stdio.h>
+
+// Past this many rows of launches, a kernel's shapes share one.
+enum { REPORT_MAX_ROWS = 40 };
+
+typedef enum { STATUS_CLEAN, STATUS_FAULT, STATUS_UNCHECKED } Status;
+
+typedef struct {
+    uint64_t requests, cost, ideal;
+} Traffic;
+
+// Launches of one kernel, with one shape or with any.
+typedef struct {
+    LaunchRecord shape; // only its grid, block and dynamic shared bytes
+    uint64_t launches, first;
+    Traffic global, shared;
+    uint32_t rules; // bits for findings_rule_name
+    bool sampled, stopped;
+} Row;
+
+typedef struct {
+    char *key; // the kernel's symbol
+    bool selected, has_more_shapes;
+    Row all, *shapes;
+    KeptLaunch *worst;
+    uint64_t worst_waste;
+} KernelRows;
+
+// How the user's program ended.
+typedef struct {
+    int status, signal;
+    bool interrupted; // by the user
+} Ending;
+
+typedef struct {
+    const Gpu *gpu;
+    const char *folder;          // of the journal
+    const char *const *patterns; // stb array: only these kernels, or all if it is empty
+    Ending ending;
+
+    KernelRows *kernels; // stb string map, in the order of their first launches
+    uint64_t launches;
+    bool sampled;
+    const char **problems; // why the check is incomplete
+
+    Names *names;
+    const Finding *findings;
+    size_t finding_count;
+
+    Findings *collector;
+    Sources sources;
+    Arena arena;
+} Report;
+
+void report_add_problem(Report *report, const char *message);
+// Reads the journal. Returns whether there are findings to put into words.
+bool report_gather(Report *report);
+void report_finish(Report *report, Names *names);
+void report_release(Report *report);
+
+bool report_selects(Report *report, const char *kernel);
+size_t report_count(const Report *report, Severity severity);
+// A sentence on how the program ended, or NULL if it succeeded.
+const char *report_ending(Report *report);
+Status report_status(const Report *report);
+const char *report_severity_name(Severity severity);
+
+// With `all_accesses`, every kernel gets its table of accesses, not only those with findings.
+void report_write_text(Report *report, FILE *out, bool all_accesses);
+void report_write_problems(Report *report, FILE *out);
+// Reads the journal again, so that launches need not be held.
+void report_write_json(Report *report, FILE *out);

@@ -1,0 +1,99 @@
+#include "report/sources.h"
+
+#include "base/containers.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+void sources_release(Sources *sources) {
+    for (ptrdiff_t i = 0; i < shlen(sources->files); i++) arrfree(sources->files[i].lines);
+    shfree(sources->files);
+    arena_release(&sources->arena);
+}
+
+static const char *shortened(Arena *arena, const char *file) {
+    char *real = realpath(file, NULL), *here = getcwd(NULL, 0);
+    const char *path = real ? real : file;
+    size_t prefix = here ? strlen(here) : 0;
+    if (prefix && strncmp(path, here, prefix) == 0 && path[prefix] == '/') path += prefix + 1;
+    path = arena_string(arena, path, strlen(path));
+    free(real);
+    free(here);
+    return path;
+}
+
+static struct SourceFile *file_named(Sources *sources, const char *name) {
+    if (!sources->files) sh_new_arena(sources->files);
+    if (shgeti(sources->files, name) < 0) {
+        struct SourceFile file = {.key = (char *)name, .shown = shortened(&sources->arena, name)};
+        shputs(sources->files, file);
+    }
+    return shgetp(sources->files, name);
+}
+
+const char *sources_path(Sources *sources, const char *file) { return file_named(sources, file)->shown; }
+
+static void read_lines(Arena *arena, struct SourceFile *file) {
+    static const char byte_order_mark[] = "\xEF\xBB\xBF";
+    file->read = true;
+    // PTX may name any path, and a pipe or a device might never end.
+    struct stat status;
+    FILE *stream = stat(file->key, &status) == 0 && S_ISREG(status.st_mode) ? fopen(file->key, "re") : NULL;
+    if (!stream) return;
+    char *text = NULL;
+    if (status.st_size <= PTX_MAX_BYTES) {
+        text = arena_allocate(arena, (size_t)status.st_size + 1);
+        text[fread(text, 1, (size_t)status.st_size, stream)] = 0;
+        if (strncmp(text, byte_order_mark, strlen(byte_order_mark)) == 0) text += strlen(byte_order_mark);
+    }
+    fclose(stream);
+    while (text && *text) {
+        arrput(file->lines, text);
+        char *end = text + strcspn(text, "\r\n");
+        text = end + (end[0] == '\r' && end[1] == '\n' ? 2 : *end != 0);
+        *end = 0;
+    }
+}
+
+const char *sources_line(Sources *sources, SourcePlace place) {
+    if (!place.file) return NULL;
+    struct SourceFile *file = file_named(sources, place.file);
+    if (!file->read) read_lines(&sources->arena, file);
+    return place.line >= 1 && place.line <= arrlenu(file->lines) ? file->lines[place.line - 1] : NULL;
+}
+
+static bool in_word(char c) { return isalnum((unsigned char)c) || c == '_' || (c & 0x80); }
+
+// Through any subscripts that follow.
+static size_t subscripted_length(const char *word, size_t length) {
+    size_t end = length;
+    for (int depth = 0; word[end] && (depth || word[end] == '['); end++) {
+        depth += (word[end] == '[') - (word[end] == ']');
+        if (!depth) length = end + 1;
+    }
+    return length;
+}
+
+// The compiler's column is that of the statement, so the array's name is a better place for a caret.
+static const char *find_identifier(const char *line, const Label *label) {
+    const char *found = NULL, *comment = strstr(line, "//");
+    size_t length = strlen(label->identifier);
+    for (const char *at = line; (at = strstr(at, label->identifier)) && !(comment && at > comment); at += length) {
+        if ((at > line && (in_word(at[-1]) || at[-1] == '.')) || in_word(at[length])) continue;
+        found = at;
+        if (label->is_target) break;
+    }
+    return found;
+}
+
+void sources_span(const char *line, const Label *label, size_t *start, size_t *length) {
+    const char *found = label->identifier && *label->identifier ? find_identifier(line, label) : NULL;
+    size_t indent = strspn(line, " \t"), column = label->place.column;
+    *start = found ? (size_t)(found - line) : column > indent && column <= strlen(line) ? column - 1 : indent;
+    *length = found ? subscripted_length(found, strlen(label->identifier)) : 0;
+    while (*start && (line[*start] & 0xC0) == 0x80) --*start;
+}
