@@ -1,0 +1,32 @@
+file(GLOB launch_sources CONFIGURE_DEPENDS launch/*.c)
+add_library(ww_launch STATIC ${launch_sources})
+target_link_libraries(ww_launch PUBLIC ww_advise ww_ptx m)
+
+if(NOT TARGET ww_engine)
+    return()
+endif()
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_executable(warpwise ${sources})
+target_link_libraries(warpwise ww_launch ww_report ww_simulator)
+target_compile_definitions(warpwise PRIVATE WARPWISE_VERSION="${PROJECT_VERSION}")
+set_target_properties(warpwise PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
+    INSTALL_RPATH $ORIGIN/../lib/warpwise)
+foreach(stand_in ww_cudart ww_cudart12 ww_driver)
+    if(TARGET ${stand_in})
+        add_dependencies(warpwise ${stand_in})
+    endif()
+endforeach()
+install(TARGETS warpwise DESTINATION bin)
+
+if(WARPWISE_SANITIZE)
+    # The user's program is not sanitized, and ASan must be loaded before the stand-ins that are.
+    execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so
+        OUTPUT_VARIABLE asan OUTPUT_STRIP_TRAILING_WHITESPACE)
+    target_compile_definitions(warpwise PRIVATE WARPWISE_PRELOAD="${asan}")
+endif()
+
+# `warpwise exec` puts these first on PATH. Scripts, since a wheel cannot hold links.
+foreach(tool nvcc ld ld.bfd ld.gold ld.lld ld.mold)
+    configure_file(shim.sh ${WARPWISE_PRIVATE_DIR}/shims/${tool} COPYONLY)
+endforeach()

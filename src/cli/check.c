@@ -1,0 +1,88 @@
+// `warpwise check`: builds the user's program against the stand-in runtime, and runs it.
+#include "base/containers.h"
+#include "cli/commands.h"
+#include "cli/compile.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool validate_input(const char *path, Error *error) {
+    struct stat status;
+    if (stat(path, &status) != 0 || access(path, R_OK) != 0)
+        return fail(error, "cannot read %s: %s", path, strerror(errno));
+    if (!S_ISREG(status.st_mode))
+        return fail(error, "%s is not a file; for a project with its own build, use `warpwise exec -- make`", path);
+    if (has_suffix(path, ".ptx")) return true;
+    if (has_suffix(path, ".py")) return fail(error, "%s: Python scripts cannot be checked; give CUDA C or PTX", path);
+    if (!strchr(basename(path), '.') && access(path, X_OK) == 0)
+        return fail(error, "%s is not a source file; give its sources, or build and run it with `warpwise exec`", path);
+
+    // nvcc hands paths to a shell, which would expand or run parts of them, and splits file names at commas.
+    char *real = realpath(path, NULL);
+    const char *bad = strpbrk(path, "$`\"\\\n");
+    if (!bad && real) bad = strpbrk(real, "$`\"\\\n");
+    if (!bad) bad = strchr(basename(path), ',');
+    if (bad) fail(error, "nvcc cannot take a path with '%c' in it: rename or copy %s", *bad, real ? real : path);
+    free(real);
+    return !bad;
+}
+
+static int start_program(void *context) {
+    const char **words = context;
+#ifdef WARPWISE_PRELOAD
+    prepend_to_variable("LD_PRELOAD", WARPWISE_PRELOAD);
+    // The program's leaks and crashes are its own.
+    prepend_to_variable("ASAN_OPTIONS", "detect_leaks=0:handle_segv=0:alloc_dealloc_mismatch=0");
+#endif
+    execv(words[0], (char *const *)words);
+    return errno;
+}
+
+static bool check_program(Session *session, const NvccLine *line, Error *error) {
+    compile_names(session, line, line->sources, arrlenu(line->sources));
+    // Named after its source, since programs print their own names.
+    const char *source = basename(line->inputs[0]), *dot = strrchr(source, '.');
+    const char *folder = arena_format(&session->arena, "%s/program", session->scratch.path);
+    const char *program =
+        arena_format(&session->arena, "%s/%.*s", folder, dot && dot > source ? (int)(dot - source) : -1, source);
+    mkdir(folder, S_IRWXU);
+    CompileResult result = compile_program(session, line, program);
+    if (result == COMPILE_NO_MAIN) return check_kernels(session, line, error);
+    if (result == COMPILE_FAILED) return false;
+
+    const char **words = NULL;
+    arrput(words, program);
+    compile_add_words(&words, session->options->command, arrlenu(session->options->command));
+    arrput(words, NULL);
+    bool ran = session_run_child(session, program, start_program, words, error);
+    arrfree(words);
+    return ran;
+}
+
+static bool check_line(Session *session, NvccLine *line, Error *error) {
+    if (!line->inputs) return fail(error, "no source file given, as in `warpwise check prog.cu`; see warpwise --help");
+    bool has_ptx = false, all_headers = true;
+    for (ptrdiff_t i = 0; i < arrlen(line->inputs); i++) {
+        if (!validate_input(line->inputs[i], error)) return false;
+        has_ptx |= has_suffix(line->inputs[i], ".ptx");
+        all_headers &= has_suffix(line->inputs[i], ".cuh");
+    }
+    if (all_headers && !line->sources) {
+        arrput(line->flags, "-x=cu");
+        compile_add_words(&line->sources, line->inputs, arrlenu(line->inputs));
+    }
+    if (session->options->launches && session->options->command)
+        return fail(error, "--launch runs no program, so nothing can take the arguments after --");
+    return session->options->launches || has_ptx ? check_kernels(session, line, error)
+                                                 : check_program(session, line, error);
+}
+
+bool check_command(Session *session, Error *error) {
+    NvccLine line = nvcc_line_sort(session->options->compiler, arrlenu(session->options->compiler));
+    bool ran = check_line(session, &line, error);
+    nvcc_line_release(&line);
+    return ran;
+}

@@ -1,0 +1,13 @@
+// The process that launches kernels, and the signals that end it early.
+#pragma once
+#include "report/report.h"
+
+// From here on Ctrl-C, SIGTERM and SIGHUP only end the work early, so that a report can follow.
+void child_catch_signals(void);
+bool child_interrupted(void);
+
+// Runs `work` in a new process and waits. It returns an errno value if it could not start, and else does not return.
+// With a `progress_folder`, a long run shows on the terminal how far that journal has come.
+bool child_run(Ending *ending, int (*work)(void *context), void *context, const char *progress_folder, int *problem);
+
+double seconds_now(void);

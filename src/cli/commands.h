@@ -1,0 +1,16 @@
+// The work of each command, for session_run.
+#pragma once
+#include "cli/nvcc_flags.h"
+#include "cli/session.h"
+
+bool check_command(Session *session, Error *error);
+bool exec_command(Session *session, Error *error);
+
+// `check` without a program: runs the --launch options, or lists the kernels if there are none.
+bool check_kernels(Session *session, const NvccLine *line, Error *error);
+
+// NVCC_APPEND_FLAGS as it was before `exec` added to it.
+#define USERS_APPENDED_FLAGS "WARPWISE_NVCC_APPEND_FLAGS"
+
+// What the scripts that stand in for nvcc and ld call. Returns only if it fails.
+bool shim_command(char **arguments, Error *error);

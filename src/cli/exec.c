@@ -1,0 +1,75 @@
+// `warpwise exec`: runs a project's own commands with our nvcc and ld in front of the real ones.
+#include "base/containers.h"
+#include "cli/commands.h"
+#include "cli/compile.h"
+#include "cli/recipes.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static void set_build_environment(Session *session) {
+    Arena *arena = &session->arena;
+    const char *shims = session->toolkit.shims, *nvcc = arena_format(arena, "%s/nvcc", shims);
+    prepend_to_variable("PATH", shims);
+    prepend_to_variable("COMPILER_PATH", shims);
+    setenv("CUDACXX", nvcc, 1);
+    setenv("NVCC", nvcc, 1);
+
+    // For a build that names the real nvcc by its full path. This overrides -arch, though not -gencode.
+    const char **ours = NULL, *flags = getenv("NVCC_APPEND_FLAGS") ? getenv("NVCC_APPEND_FLAGS") : "";
+    setenv(USERS_APPENDED_FLAGS, flags, 0);
+    compile_add_our_flags(&ours, arena, session->settings.gpu, false);
+    for (ptrdiff_t i = 0; i < arrlen(ours); i++) flags = arena_format(arena, "%s %s", flags, ours[i]);
+    setenv("NVCC_APPEND_FLAGS", flags, 1);
+    arrfree(ours);
+}
+
+static int start_command(void *context) {
+    Session *session = context;
+    set_build_environment(session);
+    const char **words = NULL;
+    compile_add_words(&words, session->options->command, arrlenu(session->options->command));
+    arrput(words, NULL);
+#ifdef WARPWISE_PRELOAD
+    // Preloading ASan into make and the compilers would be slow.
+    prepend_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0:detect_leaks=0");
+#endif
+    execvp(words[0], (char *const *)words);
+    return errno;
+}
+
+// Only the sources whose kernels ran are compiled again, so a build is no slower for it.
+static void compile_launched_sources(Session *session) {
+    struct {
+        char *key;
+        bool value;
+    } *seen = NULL;
+    Recipe *recipes = NULL;
+    const KernelRows *kernels = session->report.kernels;
+    for (ptrdiff_t i = 0; i < shlen(kernels); i++) {
+        const LaunchRecord *launch = kernels[i].worst ? &kernels[i].worst->record : NULL;
+        Recipe recipe;
+        if (!launch || !launch->place.file || launch->place.in_library) continue;
+        if (!recipe_load(&session->arena, launch->place.file, &recipe) &&
+            !recipe_load(&session->arena, launch->module, &recipe))
+            continue;
+        const char *const *source = recipe.words;
+        while (source[1]) source++;
+        char *key = arena_format(&session->arena, "%s/%s", recipe.folder, *source);
+        if (shgeti(seen, key) >= 0) continue;
+        shput(seen, key, true);
+        arrput(recipes, recipe);
+    }
+    session_start_names(session, recipes, arrlenu(recipes));
+    shfree(seen);
+    arrfree(recipes);
+}
+
+bool exec_command(Session *session, Error *error) {
+    const Options *options = session->options;
+    if (!options->command) return fail(error, "no command given, as in `warpwise exec -- make test`");
+    if (options->launches) return fail(error, "--launch belongs to `warpwise check`");
+    session->before_names = compile_launched_sources;
+    return session_run_child(session, options->command[0], start_command, session, error);
+}

@@ -1,0 +1,46 @@
+#include "cli/launch/listing.h"
+
+#include "advise/symbols.h"
+#include "base/containers.h"
+#include "cli/launch/bind.h"
+#include "cli/launch/scalar.h"
+
+enum { MAX_LISTED = 40, THREADS = 1024, BLOCK = 256, LONGEST_ARRAY = 16 };
+
+static const char *example_of(Arena *arena, const Type *type) {
+    if (type->kind == TYPE_POINTER || (type->kind == TYPE_UNKNOWN && type->bytes == sizeof(uint64_t))) {
+        const Type *element = type->inner ? type_without_arrays(type->inner) : &TYPE_VOID;
+        if (element->kind == TYPE_POINTER) return "nullptr";
+        return arena_format(arena, "%s[%d]", element->bytes ? element->name : "float", THREADS);
+    }
+    if (type->kind == TYPE_STRUCT || type->kind == TYPE_ARRAY) {
+        uint64_t count = type->kind == TYPE_STRUCT ? type->field_count : type->bytes / MAX(1, type->inner->bytes);
+        const char *list = "";
+        for (uint64_t i = 0; i < MIN(count, LONGEST_ARRAY); i++)
+            list = arena_format(arena, "%s%s%s", list, i ? ", " : "",
+                                example_of(arena, type->fields ? type->fields[i].type : type->inner));
+        return arena_format(arena, "{%s%s}", list, count > LONGEST_ARRAY ? ", ..." : "");
+    }
+    if (scalar_is_real(type)) return "1.0";
+    return type->kind == TYPE_BOOL ? "true" : type->bytes == 1 ? "1" : arena_format(arena, "%d", THREADS);
+}
+
+static const char *launch_for(Arena *arena, Names *names, const PtxFunction *kernel) {
+    const Field *parameters = bind_parameters(arena, names, kernel);
+    const char *list = "";
+    for (uint32_t i = 0; i < kernel->parameter_count; i++)
+        list = arena_format(arena, "%s%s%s", list, i ? ", " : "", example_of(arena, parameters[i].type));
+    uint32_t block = kernel->required_threads[0] ? kernel->required_threads[0]
+                     : kernel->max_threads[0]    ? MIN(kernel->max_threads[0], BLOCK)
+                                                 : BLOCK;
+    return arena_format(arena, "%s<<<%u, %u>>>(%s)", symbol_kernel_name(arena, kernel->name), MAX(1, THREADS / block),
+                        block, list);
+}
+
+const char *listing_of_launches(Arena *arena, Names *names, const PtxFunction *const *kernels, size_t count) {
+    const char *listing = "";
+    for (size_t i = 0; i < MIN(count, MAX_LISTED); i++)
+        listing = arena_format(arena, "%s\n\n  %s\n      --launch '%s'", listing,
+                               bind_signature(arena, names, kernels[i]), launch_for(arena, names, kernels[i]));
+    return count > MAX_LISTED ? arena_format(arena, "%s\n\n  and %zu more", listing, count - MAX_LISTED) : listing;
+}

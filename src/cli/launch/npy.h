@@ -1,0 +1,13 @@
+// The header of a NumPy .npy file.
+#pragma once
+#include "advise/types.h"
+#include "base/error.h"
+
+typedef struct {
+    const Type *type;
+    uint64_t length; // all dimensions multiplied
+    long data_offset;
+} NpyHeader;
+
+// Also checks that the file is as long as its header says.
+bool npy_read_header(NpyHeader *header, const char *path, Error *error);

@@ -1,0 +1,19 @@
+// An nvcc command line, sorted by what each word does.
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+
+// stb arrays. Flags that choose the architecture, the runtime or a debug build of device code are in none of them.
+typedef struct {
+    const char **in_order; // all the rest, as given
+    const char **flags;    // those that say how to compile and link, but not what to make or where to put it
+    const char **inputs;
+    const char **sources; // the inputs that hold CUDA
+    bool wants_cubin;
+} NvccLine;
+
+NvccLine nvcc_line_sort(const char *const *arguments, size_t count);
+void nvcc_line_release(NvccLine *line);
+bool nvcc_value_follows(const char *argument);
+
+bool has_suffix(const char *text, const char *suffix);

@@ -1,0 +1,12 @@
+// Running bound launches on the simulated card, with no host program.
+#pragma once
+#include "cli/launch/bind.h"
+#include "cli/session.h"
+
+typedef struct {
+    PtxModule **modules; // stb arrays
+    BoundLaunch *launches;
+} LaunchPlan;
+
+// In a process of its own, as a program would be, so that progress, Ctrl-C and crashes are handled alike.
+bool run_launches(Session *session, const LaunchPlan *plan, Error *error);

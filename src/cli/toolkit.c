@@ -1,0 +1,116 @@
+#include "cli/toolkit.h"
+
+#include "base/process.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+// NULL if there is no such file.
+static char *resolved(Arena *arena, const char *path) {
+    char *real = realpath(path, NULL), *kept = real ? arena_format(arena, "%s", real) : NULL;
+    free(real);
+    return kept;
+}
+
+static const char *folder_of(Arena *arena, const char *path) {
+    return arena_string(arena, path, (size_t)(strrchr(path, '/') - path));
+}
+
+bool toolkit_find_ourselves(Toolkit *toolkit, Arena *arena, Error *error) {
+    const char *self = resolved(arena, "/proc/self/exe");
+    if (!self) return fail(error, "cannot find the warpwise program itself: /proc is not mounted");
+    const char *home = folder_of(arena, self);
+    toolkit->folder = resolved(arena, arena_format(arena, "%s/lib/warpwise", home));
+    if (!toolkit->folder) toolkit->folder = resolved(arena, arena_format(arena, "%s/../lib/warpwise", home));
+    if (!toolkit->folder) return fail(error, "cannot find lib/warpwise beside %s", self);
+    toolkit->shims = arena_format(arena, "%s/shims", toolkit->folder);
+    return true;
+}
+
+static const char *program_in(Arena *arena, const char *folder, const char *name) {
+    const char *path = arena_format(arena, "%s/%s", folder, name);
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0 ? path : NULL;
+}
+
+const char *toolkit_on_path(const Toolkit *toolkit, Arena *arena, const char *name) {
+    const char *path = getenv("PATH");
+    char *rest = arena_format(arena, "%s", path ? path : "/usr/bin:/bin");
+    for (const char *folder; (folder = strsep(&rest, ":"));) {
+        const char *real = resolved(arena, *folder ? folder : ".");
+        const char *found = real && strcmp(real, toolkit->shims) != 0 ? program_in(arena, real, name) : NULL;
+        if (found) return found;
+    }
+    return NULL;
+}
+
+// Tools that were installed with us come first, since their versions are the tested ones.
+static const char *find_tool(const Toolkit *toolkit, Arena *arena, const char *name) {
+    const char *found = program_in(arena, arena_format(arena, "%s/toolkit/bin", toolkit->folder), name);
+    if (!found) found = program_in(arena, arena_format(arena, "%s/../../../nvidia/cu13/bin", toolkit->folder), name);
+    if (!found) found = toolkit_on_path(toolkit, arena, name);
+    if (!found && getenv("CUDA_HOME"))
+        found = program_in(arena, arena_format(arena, "%s/bin", getenv("CUDA_HOME")), name);
+    if (!found) found = program_in(arena, "/usr/local/cuda/bin", name);
+    return found ? resolved(arena, found) : NULL;
+}
+
+static unsigned nvcc_release(Arena *arena, const char *nvcc) {
+    ProcessResult result;
+    bool ran = process_run(&result, arena, (const char *[]){nvcc, "--version", NULL}, &(Error){0});
+    const char *release = ran ? strstr(result.output, "release ") : NULL;
+    return release ? (unsigned)strtoul(release + strlen("release "), NULL, 10) : 0;
+}
+
+bool toolkit_find(Toolkit *toolkit, Arena *arena, Error *error) {
+    if (!toolkit_find_ourselves(toolkit, arena, error)) return false;
+    toolkit->nvcc = find_tool(toolkit, arena, "nvcc");
+    toolkit->ptxas = toolkit->nvcc ? program_in(arena, folder_of(arena, toolkit->nvcc), "ptxas") : NULL;
+    if (!toolkit->ptxas) toolkit->ptxas = find_tool(toolkit, arena, "ptxas");
+    toolkit->nvdisasm = find_tool(toolkit, arena, "nvdisasm");
+    const char *missing = !toolkit->nvcc ? "nvcc" : !toolkit->ptxas ? "ptxas" : !toolkit->nvdisasm ? "nvdisasm" : NULL;
+    if (missing)
+        return fail(
+            error,
+            "cannot find NVIDIA's %s: run `make` in warpwise's source folder, which installs it, or put it on PATH",
+            missing);
+    unsigned release = nvcc_release(arena, toolkit->nvcc);
+    toolkit->runtime = arena_format(arena, "%s/libcudart.so.%u", toolkit->folder, release);
+    if (access(toolkit->runtime, R_OK) == 0) return true;
+    return fail(error,
+                "%s is from CUDA %u, and there is no %s to run its programs on: run `make` in warpwise's source "
+                "folder, which installs a compiler that fits",
+                toolkit->nvcc, release, toolkit->runtime);
+}
+
+static char *letters_and_digits(Arena *arena, const char *text) {
+    char *kept = arena_allocate(arena, strlen(text) + 1), *out = kept;
+    for (; *text; text++)
+        if (isalnum((unsigned char)*text)) *out++ = (char)tolower((unsigned char)*text);
+    return kept;
+}
+
+const Gpu *toolkit_default_gpu(Arena *arena) {
+    static const char *const query[] = {"nvidia-smi", "--query-gpu=compute_cap,name", "--format=csv,noheader", NULL};
+    const Gpu *best = gpu_named("h100");
+    ProcessResult result;
+    if (!process_run(&result, arena, query, &(Error){0}) || result.status != 0) return best;
+    char *name;
+    long capability = (long)(10 * strtod(result.output, &name) + 0.5), nearest = INT32_MAX;
+    if (!capability) return best;
+    const char *product = letters_and_digits(arena, arena_string(arena, name, strcspn(name, "\n")));
+
+    size_t count;
+    const Gpu *table = gpu_table(&count);
+    for (size_t i = 0; i < count; i++) {
+        long distance = 2 * labs(capability - (long)table[i].capability) +
+                        !strstr(product, letters_and_digits(arena, table[i].name));
+        if (distance >= nearest) continue;
+        nearest = distance;
+        best = &table[i];
+    }
+    return best;
+}
