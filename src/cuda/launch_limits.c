@@ -48,15 +48,16 @@ static bool check_bounds(const PtxFunction *function, Dim3 block, Error *reason)
 }
 
 static bool check_shared(const Gpu *gpu, const KernelInfo *kernel, const SimulatorLaunch *launch, Error *reason) {
-    uint32_t dynamic = launch->config.dynamic_shared_bytes, raised = launch->dynamic_shared_limit;
+    uint32_t dynamic = launch->config.dynamic_shared_bytes, limit = launch->dynamic_shared_limit;
+    bool limit_is_set = limit || launch->shared_limit_is_set;
     uint64_t total = (uint64_t)kernel->static_shared_bytes + dynamic;
     if (total > gpu->shared_per_block)
         return fail(reason, "a block takes %" PRIu64 " bytes of shared memory, and the limit on the %s is %u", total,
                     gpu->name, gpu->shared_per_block);
-    if (raised && dynamic > raised)
+    if (limit_is_set && dynamic > limit)
         return fail(reason, "a block takes %u bytes of dynamic shared memory, and cudaFuncSetAttribute allowed %u",
-                    dynamic, raised);
-    if (!raised && total > GPU_DEFAULT_SHARED_PER_BLOCK)
+                    dynamic, limit);
+    if (!limit_is_set && total > GPU_DEFAULT_SHARED_PER_BLOCK)
         return fail(reason,
                     "a block takes %" PRIu64 " bytes of shared memory, and the limit is %d until cudaFuncSetAttribute "
                     "raises cudaFuncAttributeMaxDynamicSharedMemorySize",

@@ -99,10 +99,12 @@ void simulator_destroy(Simulator *simulator) {
 Engine *simulator_engine(Simulator *simulator) { return simulator->engine; }
 Journal *simulator_journal(Simulator *simulator) { return simulator->journal; }
 
+SourcePlace simulator_host_place(Simulator *simulator) { return host_place(&simulator->places, NULL); }
+
 void simulator_host_fault(Simulator *simulator, FaultRecord fault) {
     fault.on_host = true;
     fault.count = 1;
-    fault.place = host_place(&simulator->places, NULL);
+    fault.place = simulator_host_place(simulator);
     journal_add_host_fault(simulator->journal, &fault);
 }
 
@@ -139,7 +141,7 @@ static void journal_spent_budget(Simulator *simulator, const LaunchRecord *recor
     SourcePlace loop = record->stopped_at.file ? record->stopped_at : record->place;
     fail(&message,
          "%s:%u: stopped after %" PRIu64 " warp instructions with no block finishing; if this loop does end, "
-         "raise --budget",
+         "raise --max-instructions",
          loop.file ? loop.file : record->module, loop.line, simulator->instruction_budget);
     journal_add_refusal(simulator->journal, message.message);
 }

@@ -39,6 +39,7 @@ typedef enum {
 typedef struct {
     LaunchConfig config;           // resident_blocks is filled in here
     uint32_t dynamic_shared_limit; // as raised by cudaFuncSetAttribute; 0 for the default
+    bool shared_limit_is_set;      // needed only if it was set to 0
     const void *caller;            // a return address in the user's host code, or NULL
 } SimulatorLaunch;
 
@@ -49,5 +50,7 @@ SimulatorStatus simulator_launch(Simulator *simulator, Kernel *kernel, const Sim
 
 // The largest block that the kernel's registers and launch bounds allow.
 uint32_t simulator_max_threads(const Gpu *gpu, const KernelInfo *kernel);
-// Journals a fault of a runtime call, at the innermost line of the user's that is on the stack.
+// The innermost line of the user's that is on the stack; `file` is NULL if the program has no debug information.
+SourcePlace simulator_host_place(Simulator *simulator);
+// Journals a fault of a runtime call, at that line.
 void simulator_host_fault(Simulator *simulator, FaultRecord fault);

@@ -21,6 +21,7 @@ typedef struct {
     uint64_t l2_bytes, memory_bytes;
     uint32_t mhz;
     double peak_gb_per_s;
+    uint32_t bus_bits;
 } Gpu;
 
 const Gpu *gpu_table(size_t *count);

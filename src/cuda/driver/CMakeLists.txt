@@ -1,0 +1,15 @@
+set(header ${WARPWISE_CUDA_INCLUDE}/cuda.h)
+names_in(declared "CUDAAPI +(cu[A-Za-z0-9_]+)" ${header})
+names_in(wrapped "^(cu[A-Za-z0-9_]+)\\(" ${header})
+names_in(renamed "#define +cu[A-Za-z0-9_]+ .*[ (](cu[A-Za-z0-9_]+)" ${header})
+names_in(streamed "API_PTSZ\\((cu[A-Za-z0-9_]+)" ${header})
+names_in(blocking "API_PTDS\\((cu[A-Za-z0-9_]+)" ${header})
+list(TRANSFORM streamed APPEND _ptsz)
+list(TRANSFORM blocking APPEND _ptds)
+write_list(driver_functions.inc "REFUSED(\\0)" ${declared} ${wrapped} ${renamed} ${streamed} ${blocking}
+    cuProfilerInitialize cuProfilerStart cuProfilerStop)
+
+add_stand_in(ww_driver cuda 1 driver.c ../settings.c)
+add_link_name(ww_driver libcuda.so)
+target_include_directories(ww_driver SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(ww_driver PRIVATE ww_model ww_record)

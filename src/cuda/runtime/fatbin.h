@@ -1,0 +1,6 @@
+// Finds the PTX in the container that nvcc embeds in a program.
+#pragma once
+#include "ptx/ptx.h"
+
+// Parses the PTX with the newest target up to `architecture`. Sets *module to NULL if there is none.
+bool fatbin_parse(const void *container, uint32_t architecture, PtxModule **module, Error *error);

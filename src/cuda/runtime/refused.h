@@ -1,0 +1,3 @@
+#pragma once
+
+_Noreturn void refuse_call(const char *name);
