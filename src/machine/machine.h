@@ -3,7 +3,7 @@
 #include "ptx/ptx.h"
 
 typedef struct {
-    const char *ptxas, *nvdisasm; // paths
+    const char *ptxas, *nvdisasm; // paths; with no nvdisasm, only the registers are found
     uint32_t architecture;        // 90 for sm_90
     const char *scratch;          // a folder for temporary files and for results shared between processes
 } MachineTools;
@@ -14,15 +14,18 @@ typedef enum {
     MACHINE_EVERY_LANE,
     MACHINE_SAME_ADDRESS_MERGED, // a shared atomic whose lanes on one address cost as one (ATOMS.POPC.INC)
     MACHINE_ONE_LANE,            // an atomic that a warp vote turns into one lane's
+    MACHINE_COMPARE_AND_SWAP,    // a shared atomic with two operands (ATOMS.CAS)
+    MACHINE_RETRY_LOOP,          // a shared atomic that the card lacks, made of loads and ATOMS.CAST.SPIN
 } MachineLanes;
 
 // The hardware's requests for one PTX memory instruction: none if ptxas dropped it or folded it into a neighbour.
 typedef struct {
     const PtxInstruction *instruction;
     MachineLanes lanes;
+    bool only_when_aligned; // merged across a loop's rounds: a request only if the address is a multiple of its width
     uint32_t piece_count;
     struct {
-        int32_t offset; // from the PTX instruction's own address
+        int32_t offset; // from the PTX instruction's own address, once that is rounded down to a multiple of `width`
         uint32_t width;
     } pieces[MACHINE_MAX_PIECES];
 } MachineAccess;

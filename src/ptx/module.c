@@ -10,8 +10,11 @@ static void parse_header(Parser *parser) {
     if (!parser_accept_text(parser, ".target")) parser_expected(parser, "'.target'");
     do {
         const char *target = parse_name(parser)->text;
-        if (!strncmp(target, "sm_", strlen("sm_")) || !strncmp(target, "compute_", strlen("compute_")))
-            parser->module->target = strtoul(strchr(target, '_') + 1, NULL, 10);
+        if (strncmp(target, "sm_", strlen("sm_")) != 0 && strncmp(target, "compute_", strlen("compute_")) != 0)
+            continue;
+        char *suffix;
+        parser->module->target = strtoul(strchr(target, '_') + 1, &suffix, 10);
+        parser->module->target_suffix = *suffix;
     } while (parser_accept(parser, ','));
     if (!parser_accept_text(parser, ".address_size")) return;
     if (!parser_accept_text(parser, "64")) parser_fail(parser, "only 64-bit addresses are supported");

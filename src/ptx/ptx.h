@@ -145,7 +145,8 @@ struct PtxFunction {
 
 struct PtxModule {
     const char *name, *text;
-    uint32_t target; // 90 for sm_90 and sm_90a
+    uint32_t target;    // 90 for sm_90 and sm_90a
+    char target_suffix; // the a, or NUL
     const PtxFunction *const *functions;
     const PtxVariable *const *variables; // at module scope; operands lead to those inside functions
     uint32_t function_count, variable_count;

@@ -1,0 +1,140 @@
+#include "machine/accesses.h"
+
+#include "base/containers.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// ptxas unrolls only short loops.
+enum { LONGEST_LOOP = 400, DEEPEST_EXPRESSION = 6 };
+
+static bool is(const PtxInstruction *instruction, const char *opcode) { return !strcmp(instruction->opcode, opcode); }
+
+PtxAccess access_of(const PtxInstruction *instruction) {
+    PtxAccess access = {0};
+    if (is(instruction, "ld") || is(instruction, "ldu")) access.kind = SASS_LOAD;
+    if (is(instruction, "st")) access.kind = SASS_STORE;
+    if (is(instruction, "atom") || is(instruction, "red")) access.kind = SASS_ATOMIC;
+    if (!access.kind) return access;
+
+    uint32_t count = 1;
+    for (uint32_t i = 0; i < instruction->modifier_count; i++) {
+        const char *modifier = instruction->modifiers[i];
+        if (!strncmp(modifier, "param", strlen("param")) || !strcmp(modifier, "const")) return (PtxAccess){0};
+        if (!strcmp(modifier, "global")) access.space = PTX_GLOBAL;
+        if (!strncmp(modifier, "shared", strlen("shared"))) access.space = PTX_SHARED;
+        if (!strcmp(modifier, "local")) access.space = PTX_LOCAL;
+        if (modifier[0] == 'v' && modifier[1] && !modifier[2]) count = modifier[1] - '0';
+        PtxType type = ptx_type_named(modifier);
+        if (type) access.width = ptx_type_bits(type) / 8;
+    }
+    access.width *= count;
+    for (uint32_t i = 0; i < instruction->operand_count; i++) {
+        if (instruction->operands[i].kind != PTX_ADDRESS) continue;
+        access.base = instruction->operands[i].items;
+        access.offset = (int64_t)instruction->operands[i].bits;
+    }
+    return access.base && access.width ? access : (PtxAccess){0};
+}
+
+bool access_shares_base(PtxAccess a, PtxAccess b) {
+    return a.kind && a.kind == b.kind && a.space == b.space && a.base->kind == b.base->kind &&
+           a.base->index == b.base->index && a.base->variable == b.base->variable;
+}
+
+static void count_mentions(uint32_t *mentions, const PtxOperand *operands, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) {
+        if (operands[i].kind == PTX_REGISTER) mentions[operands[i].index]++;
+        count_mentions(mentions, operands[i].items, operands[i].item_count);
+    }
+}
+
+typedef struct {
+    uint32_t width;
+    int64_t loaded_offset;
+    bool loaded;
+} BaseUse;
+
+// Global scalars stay as they are, unless one is unused or repeated, or a wider one shows a base to be aligned.
+static bool may_change(const PtxInstruction *instruction, const uint32_t *mentions, BaseUse *uses) {
+    PtxAccess access = access_of(instruction);
+    if (!access.kind) return false;
+    if (access.space != PTX_GLOBAL || access.kind == SASS_ATOMIC || access.base->kind != PTX_REGISTER) return true;
+    BaseUse *use = &uses[access.base->index];
+    if (use->width && use->width != access.width) return true;
+    use->width = access.width;
+    if (access.kind != SASS_LOAD) return false;
+
+    const PtxOperand *result = instruction->operands;
+    bool is_repeated = use->loaded && use->loaded_offset == access.offset;
+    *use = (BaseUse){access.width, access.offset, true};
+    return is_repeated || result->kind != PTX_REGISTER || mentions[result->index] == 1;
+}
+
+bool accesses_may_change(const PtxFunction *function) {
+    Arena arena = {0};
+    uint32_t *mentions = ARENA_NEW(&arena, uint32_t, function->register_count);
+    BaseUse *uses = ARENA_NEW(&arena, BaseUse, function->register_count);
+    for (uint32_t i = 0; i < function->instruction_count; i++)
+        count_mentions(mentions, function->instructions[i].operands, function->instructions[i].operand_count);
+    bool changes = false;
+    for (uint32_t i = 0; i < function->instruction_count && !changes; i++)
+        changes = may_change(&function->instructions[i], mentions, uses);
+    arena_release(&arena);
+    return changes;
+}
+
+static bool find_loop(const PtxFunction *function, uint32_t index, Stream *loop) {
+    for (uint32_t last = index; last < MIN(function->instruction_count, index + LONGEST_LOOP); last++) {
+        const PtxInstruction *branch = &function->instructions[last];
+        if (!is(branch, "bra") || !branch->operand_count || branch->operands[0].index > index) continue;
+        *loop = (Stream){.first = branch->operands[0].index, .last = last};
+        return last - loop->first < LONGEST_LOOP;
+    }
+    return false;
+}
+
+static bool is_register(const PtxOperand *operand, uint32_t index) {
+    return operand->kind == PTX_REGISTER && operand->index == index;
+}
+
+// How much the operand grows in each round, wrapping like an address. False if that is not plainly constant.
+static bool find_step(const PtxFunction *function, const Stream *loop, const PtxOperand *of, int depth,
+                      uint32_t *step) {
+    *step = 0;
+    const PtxInstruction *maker = NULL;
+    for (uint32_t i = loop->first; of->kind == PTX_REGISTER && i <= loop->last; i++)
+        if (function->instructions[i].operand_count > 1 && is_register(function->instructions[i].operands, of->index))
+            maker = &function->instructions[i];
+    if (!maker) return true;
+
+    const PtxOperand *a = &maker->operands[1], *b = maker->operand_count == 3 ? a + 1 : NULL;
+    bool by_constant = b && b->kind == PTX_INTEGER;
+    if (is(maker, "add") && by_constant && is_register(a, of->index)) {
+        *step = b->bits;
+        return true;
+    }
+    uint32_t other = 0;
+    if (depth == DEEPEST_EXPRESSION || !find_step(function, loop, a, depth + 1, step)) return false;
+    if (is(maker, "add") && b && find_step(function, loop, b, depth + 1, &other))
+        *step += other;
+    else if (is(maker, "shl") && by_constant)
+        *step <<= b->bits % 32;
+    else if (is(maker, "mul") && by_constant)
+        *step *= b->bits;
+    else
+        return is(maker, "mov") || is(maker, "cvt");
+    return true;
+}
+
+bool access_in_stream(const PtxFunction *function, uint32_t index, Stream *stream) {
+    PtxAccess access = access_of(&function->instructions[index]);
+    uint32_t step, swept = 0;
+    if (!find_loop(function, index, stream) || !find_step(function, stream, access.base, 0, &step)) return false;
+    stream->step = MIN(step, -step);
+    for (uint32_t i = stream->first; i <= stream->last; i++) {
+        PtxAccess other = access_of(&function->instructions[i]);
+        if (access_shares_base(access, other)) swept += other.width;
+    }
+    return swept == stream->step;
+}

@@ -1,0 +1,25 @@
+// The PTX side of a memory access.
+#pragma once
+#include "machine/sass.h"
+
+typedef struct {
+    SassKind kind; // SASS_OTHER unless it loads, stores or updates global, shared, local or generic memory
+    PtxSpace space;
+    uint32_t width;
+    const PtxOperand *base;
+    int64_t offset;
+} PtxAccess;
+
+PtxAccess access_of(const PtxInstruction *instruction);
+bool access_shares_base(PtxAccess a, PtxAccess b);
+
+// False if ptxas is known to keep each of the function's accesses as it is, which saves running nvdisasm.
+bool accesses_may_change(const PtxFunction *function);
+
+typedef struct {
+    uint32_t first, last; // instructions
+    uint32_t step;        // bytes
+} Stream;
+
+// Whether the instruction is in a loop whose accesses, with its base, sweep memory without gaps.
+bool access_in_stream(const PtxFunction *function, uint32_t index, Stream *stream);

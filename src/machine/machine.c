@@ -1,0 +1,175 @@
+// Sets each PTX access beside the machine instructions that came from it.
+#include "machine/machine.h"
+
+#include "base/containers.h"
+#include "machine/accesses.h"
+
+#include <string.h>
+
+enum { WIDEST_ACCESS = 32 };
+
+typedef struct {
+    const SassInstruction *begin, *end;
+} Span;
+
+// The part of `code` that came from text before `offset` is taken off its front.
+static Span take_before(Span *code, uint32_t offset) {
+    const SassInstruction *low = code->begin, *high = code->end;
+    while (low < high) {
+        const SassInstruction *middle = low + (high - low) / 2;
+        if (middle->source->text_offset < offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    Span taken = {code->begin, low};
+    code->begin = low;
+    return taken;
+}
+
+static MachineLanes lanes_of(PtxAccess access, Span code) {
+    MachineLanes lanes = MACHINE_EVERY_LANE;
+    bool votes = false;
+    for (const SassInstruction *at = code.begin; at < code.end; at++) {
+        votes |= at->kind == SASS_VOTE;
+        if (at->kind == SASS_ATOMIC && at->space != PTX_GLOBAL && at->lanes) lanes = at->lanes;
+    }
+    if (access.space == PTX_GLOBAL) lanes = MACHINE_EVERY_LANE;
+    return votes && !lanes ? MACHINE_ONE_LANE : lanes;
+}
+
+// Spills of registers carry the line of whatever they are next to.
+static bool performs(const SassInstruction *machine, PtxAccess access) {
+    return machine->kind == access.kind && (machine->space == access.space || !machine->space || !access.space);
+}
+
+static void add_piece(MachineAccess *change, int32_t offset, uint32_t width) {
+    if (change->piece_count == MACHINE_MAX_PIECES) return;
+    change->pieces[change->piece_count].offset = offset;
+    change->pieces[change->piece_count++].width = width;
+}
+
+// Unrolling makes copies of an instruction; they repeat the same pieces, at offsets a multiple of the width apart.
+static MachineAccess pieces_of(const PtxInstruction *instruction, PtxAccess access, Span code) {
+    MachineAccess change = {.instruction = instruction};
+    uint32_t narrow[WIDEST_ACCESS] = {0}, bytes_by_width[WIDEST_ACCESS + 1] = {0}, usual = 0;
+    for (const SassInstruction *at = code.begin; at < code.end; at++) {
+        if (!performs(at, access)) continue;
+        bytes_by_width[at->width] += at->width;
+        if (bytes_by_width[at->width] > bytes_by_width[usual]) usual = at->width;
+        if (at->width < access.width) narrow[((uint64_t)at->offset - access.offset) % access.width] = at->width;
+    }
+    if (usual >= access.width) {
+        add_piece(&change, 0, usual);
+        return change;
+    }
+    for (uint32_t offset = 0; offset < access.width; offset += MAX(narrow[offset], 1))
+        if (narrow[offset]) add_piece(&change, (int32_t)(offset & -narrow[offset]), narrow[offset]);
+    return change;
+}
+
+static MachineAccess compare(const PtxInstruction *instruction, Span code) {
+    PtxAccess access = access_of(instruction);
+    if (!access.kind || access.width > WIDEST_ACCESS) return (MachineAccess){0};
+    if (access.kind != SASS_ATOMIC) return pieces_of(instruction, access, code);
+    MachineAccess change = {.instruction = instruction, .lanes = lanes_of(access, code)};
+    add_piece(&change, 0, access.width);
+    return change;
+}
+
+// Where ptxas has unrolled a loop and merged the accesses of several rounds, no one PTX instruction stands for a
+// request: each does when its turn comes.
+static void spread_across_rounds(const PtxFunction *function, MachineAccess *changes, uint32_t index) {
+    PtxAccess access = access_of(&function->instructions[index]);
+    uint32_t width = changes[index].pieces[0].width;
+    Stream stream;
+    if (width <= access.width || changes[index].only_when_aligned) return;
+    if (!access_in_stream(function, index, &stream) || stream.step % width == 0) return;
+    for (uint32_t i = stream.first; i <= stream.last; i++) {
+        if (!access_shares_base(access, access_of(&function->instructions[i]))) continue;
+        changes[i] = (MachineAccess){.instruction = &function->instructions[i], .only_when_aligned = true};
+        add_piece(&changes[i], 0, width);
+    }
+}
+
+static bool differs(const MachineAccess *change) {
+    return change->instruction && (change->lanes || change->piece_count != 1 ||
+                                   change->pieces[0].width != access_of(change->instruction).width);
+}
+
+static void compare_function(MachineAccess **changed, Arena *scratch, const PtxFunction *function, Span code) {
+    MachineAccess *changes = ARENA_NEW(scratch, MachineAccess, function->instruction_count);
+    for (uint32_t i = 0; i < function->instruction_count; i++) {
+        const PtxInstruction *instruction = &function->instructions[i];
+        changes[i] = compare(instruction, take_before(&code, instruction->text_offset + 1));
+    }
+    for (uint32_t i = 0; i < function->instruction_count; i++)
+        if (changes[i].piece_count) spread_across_rounds(function, changes, i);
+    for (uint32_t i = 0; i < function->instruction_count; i++)
+        if (differs(&changes[i])) arrput(*changed, changes[i]);
+}
+
+static void compare_module(MachineAccess **changed, Arena *scratch, const Assembly *assembly, AssemblyRequest request) {
+    SassInstruction *all = sass_read(assembly, request.kernel ? request.kernel->name : NULL);
+    for (uint32_t f = 0; all && f < request.module->function_count; f++) {
+        const PtxFunction *function = request.module->functions[f];
+        Span rest = {all, all + arrlenu(all)};
+        take_before(&rest, function->text_start);
+        Span code = take_before(&rest, function->text_end);
+        if (code.begin < code.end) compare_function(changed, scratch, function, code);
+    }
+    arrfree(all);
+}
+
+// The driver supplies these; anything else that is declared but not defined needs a link step.
+static bool needs_linking(const PtxFunction *function) {
+    static const char *const SYSTEM_CALLS[] = {"vprintf", "malloc", "free", "__assertfail"};
+    for (size_t i = 0; i < COUNT_OF(SYSTEM_CALLS); i++)
+        if (!strcmp(function->name, SYSTEM_CALLS[i])) return false;
+    return !function->is_defined;
+}
+
+static bool is_self_contained(const PtxModule *module) {
+    for (uint32_t i = 0; i < module->function_count; i++)
+        if (needs_linking(module->functions[i])) return false;
+    for (uint32_t i = 0; i < module->variable_count; i++)
+        if (module->variables[i]->is_extern && module->variables[i]->space != PTX_SHARED) return false;
+    return true;
+}
+
+static bool makes_calls(const PtxFunction *function) {
+    for (uint32_t i = 0; i < function->instruction_count; i++)
+        if (!strcmp(function->instructions[i].opcode, "call")) return true;
+    return false;
+}
+
+static bool device_functions_may_change(const PtxModule *module) {
+    for (uint32_t i = 0; i < module->function_count; i++)
+        if (!module->functions[i]->is_kernel && accesses_may_change(module->functions[i])) return true;
+    return false;
+}
+
+bool machine_inspect(MachineKernel *result, Arena *arena, const MachineTools *tools, const PtxFunction *kernel,
+                     const PtxModule *const *modules, uint32_t module_count, Error *error) {
+    *result = (MachineKernel){0};
+    MachineAccess *changed = NULL;
+    bool calls = makes_calls(kernel), succeeded = true;
+    for (uint32_t m = 0; m < module_count && succeeded; m++) {
+        AssemblyRequest request = {.module = modules[m], .kernel = modules[m] == kernel->module ? kernel : NULL};
+        request.relocatable = module_count > 1 || !is_self_contained(request.module);
+        request.wants_listing = tools->nvdisasm && ((request.kernel && accesses_may_change(kernel)) ||
+                                                    (calls && device_functions_may_change(request.module)));
+        if (!request.kernel && !request.wants_listing) continue;
+
+        Arena scratch = {0};
+        Assembly assembly;
+        succeeded = machine_assemble(&assembly, &scratch, tools, request, error);
+        if (succeeded && request.kernel) result->registers = sass_registers(&assembly, kernel->name);
+        if (succeeded && request.wants_listing) compare_module(&changed, &scratch, &assembly, request);
+        arena_release(&scratch);
+    }
+    result->changed = arena_copy(arena, changed, arrlenu(changed) * sizeof *changed);
+    result->changed_count = arrlenu(changed);
+    arrfree(changed);
+    return succeeded;
+}
