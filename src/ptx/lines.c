@@ -20,6 +20,7 @@ typedef struct {
     const Name *file_name; // instead of position.file, for a frame that a comment gave
     uint32_t caller;
     SourcePlace place;
+    uint64_t call_path;
 } Frame;
 
 typedef struct {
@@ -226,12 +227,17 @@ static SourcePlace own_place(const Frame *frame, SourceFile *file) {
     return (SourcePlace){file->path, frame->position.line, frame->position.column, file->is_library};
 }
 
+static uint64_t mix(uint64_t hash, uint64_t value) { return (hash ^ hash >> 29 ^ value) * 0x9E3779B97F4A7C15; }
+
 static void place_frames(Parser *parser) {
     LineTable *lines = parser->lines;
     for (size_t i = 0; i < arrlenu(lines->frames); i++) {
         Frame *frame = &lines->frames[i];
         frame->place = own_place(frame, frame->file_name ? file_named(parser, frame->file_name)
                                                          : hmget(lines->numbered, frame->position.file));
+        uint64_t path = frame->caller == NO_FRAME ? 1 : lines->frames[frame->caller].call_path;
+        path = mix(path, frame->file_name ? frame->file_name->hash : frame->position.file);
+        frame->call_path = mix(mix(path, frame->position.line), frame->position.column);
         if (frame->caller == NO_FRAME) continue;
         SourcePlace outer = lines->frames[frame->caller].place;
         if (!frame->place.file || (frame->place.in_library && outer.file && !outer.in_library)) frame->place = outer;
@@ -245,9 +251,11 @@ void lines_place_instructions(Parser *parser) {
     for (size_t b = 0; b < arrlenu(lines->bodies); b++) {
         for (uint32_t i = 0; i < lines->bodies[b].count; i++, mark++) {
             PtxInstruction *instruction = &lines->bodies[b].instructions[i];
-            if (*mark != NO_FRAME) instruction->place = lines->frames[*mark].place;
-            if (!instruction->place.file)
-                instruction->place = (SourcePlace){.file = parser->module->name, .line = instruction->ptx_line};
+            const Frame *frame = *mark == NO_FRAME ? NULL : &lines->frames[*mark];
+            bool is_known = frame && frame->place.file;
+            instruction->place =
+                is_known ? frame->place : (SourcePlace){.file = parser->module->name, .line = instruction->ptx_line};
+            instruction->call_path = is_known ? frame->call_path : instruction->ptx_line;
         }
     }
 }

@@ -124,6 +124,8 @@ typedef struct {
     uint32_t modifier_count, operand_count;
     uint32_t ptx_line, text_offset; // where it starts in the module's text
     SourcePlace place;
+    // A hash of the whole chain of inlined frames, or of the PTX line. Unrolled copies share it; two calls do not.
+    uint64_t call_path;
 } PtxInstruction;
 
 struct PtxFunction {

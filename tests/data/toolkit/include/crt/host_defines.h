@@ -1,0 +1,1 @@
+// Marks the folder above as a CUDA toolkit's headers.
