@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 // nvdisasm takes as long to start as ptxas takes over about this much PTX, so neighbouring kernels go together.
-enum { BATCH_BYTES = 96 << 10, BATCH_KERNELS = 64 };
+enum { BATCH_BYTES = 160 << 10, BATCH_KERNELS = 64 };
 
 static int by_place_in_text(const void *a, const void *b) {
     uint32_t first = (*(const PtxFunction *const *)a)->text_start,

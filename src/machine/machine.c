@@ -84,7 +84,14 @@ static void spread_across_rounds(const PtxFunction *function, MachineAccess *cha
     uint32_t width = changes[index].pieces[0].width;
     Stream stream;
     if (width <= access.width || changes[index].only_when_aligned) return;
-    if (!access_in_stream(function, index, &stream) || stream.step % width == 0) return;
+    if (!access_in_stream(function, index, &stream)) return;
+    uint32_t covered = 0;
+    for (uint32_t i = stream.first; i <= stream.last; i++) {
+        if (!access_shares_base(access, access_of(&function->instructions[i]))) continue;
+        covered += changes[i].pieces[0].width;
+        width = MAX(width, changes[i].pieces[0].width);
+    }
+    if (covered == stream.step) return;
     for (uint32_t i = stream.first; i <= stream.last; i++) {
         if (!access_shares_base(access, access_of(&function->instructions[i]))) continue;
         changes[i] = (MachineAccess){.instruction = &function->instructions[i], .only_when_aligned = true};
