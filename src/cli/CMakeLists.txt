@@ -11,12 +11,9 @@ target_link_libraries(warpwise ww_launch ww_report ww_simulator)
 target_compile_definitions(warpwise PRIVATE WARPWISE_VERSION="${PROJECT_VERSION}")
 set_target_properties(warpwise PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
-    INSTALL_RPATH $ORIGIN/../lib/warpwise)
-foreach(stand_in ww_cudart ww_cudart12 ww_driver)
-    if(TARGET ${stand_in})
-        add_dependencies(warpwise ${stand_in})
-    endif()
-endforeach()
+    BUILD_WITH_INSTALL_RPATH ON
+    INSTALL_RPATH "$ORIGIN/lib/warpwise;$ORIGIN/../lib/warpwise")
+add_dependencies(warpwise ww_cudart)
 install(TARGETS warpwise DESTINATION bin)
 
 if(WARPWISE_SANITIZE)
