@@ -19,7 +19,7 @@ target_compile_options(ww_base PUBLIC -Wall -Wextra)
 add_stage(ptx ww_base)
 add_stage(machine ww_ptx)
 # The engine builds src/observe itself, once for each instruction set. This part of it also stands alone, for tests.
-add_library(ww_observe STATIC observe/banks.c observe/sectors.c)
+add_library(ww_observe STATIC observe/banks.c observe/cost_special.c observe/sectors.c)
 target_link_libraries(ww_observe PUBLIC ww_base)
 add_stage(model ww_base)
 add_stage(record ww_base)

@@ -9,54 +9,91 @@
 
 enum { WORD_BYTES = 4, WAVEFRONT_BYTES = 128 };
 
-// Whether each active lane of `among` has the same offset as the lane `distance` across from it, if that is active.
-ALWAYS_INLINE bool lanes_pair_up(const uint32_t *offsets, Mask among, uint32_t distance) {
-    EACH_ACTIVE_LANE (lane, among)
-        if (among >> (lane ^ distance) & 1 && offsets[lane] != offsets[lane ^ distance]) return false;
-    return true;
+// Whether lanes of `among` that are `distance` across from each other have the same key.
+ALWAYS_INLINE bool lanes_pair_up(const uint32_t *keys, Mask among, int distance) {
+    int32_t differ[WARP_SIZE];
+    for (int quad = 0; quad < WARP_SIZE; quad += 4)
+#pragma GCC unroll 4
+        for (int i = 0; i < 4; i++) differ[quad + i] = -(keys[quad + i] != keys[quad + (i ^ distance)]);
+    Mask lower = distance == 1 ? 0x55555555 : 0x33333333;
+    return !(mask_of_fills(differ) & among & among >> distance & lower);
 }
 
-// Two groups that need a wavefront each share one if their lanes pair up and no column holds two units.
-static bool share_a_wavefront(const uint32_t *offsets, Mask lanes, uint32_t width) {
-    if (!lanes_pair_up(offsets, lanes, 1) && !lanes_pair_up(offsets, lanes, 2) && !lanes_pair_up(offsets, lanes, 3))
-        return false;
-    uint32_t in_column[WARP_SIZE];
-    int shift = __builtin_ctz(width);
-    EACH_ACTIVE_LANE (lane, lanes) in_column[offsets[lane] % WAVEFRONT_BYTES >> shift] = offsets[lane];
-    EACH_ACTIVE_LANE (lane, lanes)
-        if (in_column[offsets[lane] % WAVEFRONT_BYTES >> shift] != offsets[lane]) return false;
-    return true;
+// Two conflict-free groups of a load, `both`, share a wavefront if their lanes pair up and no column holds two units.
+ALWAYS_INLINE bool share_a_wavefront(const uint32_t *offsets, Mask mask, Mask both, uint32_t width) {
+    uint32_t keys[WARP_SIZE];
+    EACH_LANE (lane) keys[lane] = offsets[lane] / width | ~lane_fill(mask, lane);
+    // Nsight Compute takes the lanes of the first half of a 16-byte load to be as active as lane 31 is.
+    Mask tested = both >> (WARP_SIZE - 1) ? mask & both : lane_fill(mask, WARP_SIZE - 1) & both;
+    if (!lanes_pair_up(keys, tested, 1) && !lanes_pair_up(keys, tested, 2)) return false;
+
+    uint32_t columns = 0;
+    fill_inactive(keys, mask & both);
+    EACH_LANE (lane) columns |= 1U << keys[lane] % (WAVEFRONT_BYTES / width);
+    return __builtin_popcount(columns) == __builtin_popcount(distinct_lanes(keys));
+}
+
+ALWAYS_INLINE bool is_one_address(const uint32_t *offsets, Mask mask) {
+    uint32_t first = offsets[__builtin_ctz(mask)], differences = 0;
+    EACH_LANE (lane) differences |= (offsets[lane] ^ first) & lane_fill(mask, lane);
+    return !differences;
+}
+
+// Unlike the builtin, this vectorises.
+ALWAYS_INLINE uint32_t count_bits(uint32_t bits) {
+    bits -= bits >> 1 & 0x55555555;
+    bits = (bits & 0x33333333) + (bits >> 2 & 0x33333333);
+    bits = (bits + (bits >> 4)) & 0x0F0F0F0F;
+    bits += bits >> 8;
+    return (bits + (bits >> 16)) & 0x3F;
+}
+
+// How many of the lanes are in each cell. Each bit of a cell's number rules out the lanes whose keys differ in it.
+ALWAYS_INLINE void count_by_cell(int32_t depths[WARP_SIZE], const uint32_t keys[WARP_SIZE], Mask lanes) {
+    Mask in_cell[WARP_SIZE];
+    EACH_LANE (cell) in_cell[cell] = lanes;
+#pragma GCC unroll 5
+    for (int bit = 1; bit < WARP_SIZE; bit *= 2) {
+        int32_t clear[WARP_SIZE];
+        EACH_LANE (lane) clear[lane] = -!(keys[lane] & bit);
+        Mask without = mask_of_fills(clear);
+        EACH_LANE (cell) in_cell[cell] &= without ^ -((cell & bit) == bit);
+    }
+    EACH_LANE (cell) depths[cell] = (int32_t)count_bits(in_cell[cell]);
 }
 
 ALWAYS_INLINE uint32_t count_wavefronts(const uint32_t *offsets, Mask mask, uint32_t unit_bytes, AccessOp op) {
     const uint32_t group_size = WAVEFRONT_BYTES / unit_bytes, group_count = WARP_SIZE / group_size;
     // A key is a row of 128 bytes and, in its low five bits, a cell: one column of one group.
-    uint32_t keys[WARP_SIZE + 1], cells = 0;
+    uint32_t keys[WARP_SIZE], cells = 0;
     EACH_LANE (lane)
         keys[lane] = offsets[lane] / WAVEFRONT_BYTES * WARP_SIZE + (lane & -group_size) +
                      offsets[lane] % WAVEFRONT_BYTES / unit_bytes;
     fill_inactive(keys, mask);
     EACH_LANE (lane) cells |= 1U << keys[lane] % WARP_SIZE;
 
+    // Sixteen bytes are broadcast to 16 lanes at a time, wherever in the warp those are.
+    if (op == OP_LOAD && group_count == 4 && is_one_address(offsets, mask))
+        return __builtin_popcount(mask) > WARP_SIZE / 2 ? 2 : 1;
+
     // Lanes on one unit are served together, but for atomics, which take turns.
     Mask served =
         op == OP_ATOMIC || __builtin_popcount(cells) == __builtin_popcount(mask) ? mask : distinct_lanes(keys);
     bool has_conflicts = __builtin_popcount(cells) != __builtin_popcount(served);
-    uint8_t depths[WARP_SIZE] = {0};
-    if (has_conflicts)
-        EACH_ACTIVE_LANE (lane, served) depths[keys[lane] % WARP_SIZE]++;
+    int32_t depths[WARP_SIZE];
+    if (has_conflicts) count_by_cell(depths, keys, served);
 
     const Mask first_group = ALL_LANES >> (WARP_SIZE - group_size);
     uint32_t total = 0, previous = 0;
     for (uint32_t group = 0; group < group_count; group++) {
-        uint8_t deepest = (mask >> group * group_size & first_group) != 0;
+        int32_t deepest = (mask >> group * group_size & first_group) != 0;
         if (has_conflicts)
             for (uint32_t column = 0; column < group_size; column++)
                 deepest = MAX(deepest, depths[group * group_size + column]);
         total += deepest;
         if (op == OP_LOAD && group % 2 && deepest == 1 && previous == 1) {
             Mask both = first_group << group * group_size | first_group << (group - 1) * group_size;
-            total -= share_a_wavefront(offsets, mask & both, unit_bytes);
+            total -= share_a_wavefront(offsets, mask, both, unit_bytes);
         }
         previous = deepest;
     }

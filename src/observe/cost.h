@@ -12,3 +12,24 @@ Cost cost_in_sectors(const uint32_t offsets[WARP_SIZE], uint32_t mask, uint32_t 
 
 // Offsets are from any 128-byte boundary. Moving them all by a multiple of max(width, 4) does not change the cost.
 Cost cost_in_wavefronts(const uint32_t offsets[WARP_SIZE], uint32_t mask, uint32_t width, AccessOp op);
+
+// ---- Shared memory's special cases; offsets are from any 128-byte boundary ----
+
+// MACHINE_COMPARE_AND_SWAP: the second operand doubles the wavefronts.
+Cost cost_of_swap(const uint32_t offsets[WARP_SIZE], uint32_t mask, uint32_t width);
+
+// MACHINE_RETRY_LOOP: each round is one load and one swap. Retries that other warps cause are left out.
+typedef struct {
+    Cost loads, swaps;
+    uint32_t rounds;
+} RetryCost;
+
+RetryCost cost_of_retries(const uint32_t offsets[WARP_SIZE], uint32_t mask, uint32_t width);
+
+// cp.async, whose two sides depend on each other. `bypasses_cache` is .cg.
+typedef struct {
+    Cost global, shared;
+} CopyCost;
+
+CopyCost cost_of_async_copy(const uint32_t from[WARP_SIZE], const uint32_t to[WARP_SIZE], uint32_t mask, uint32_t width,
+                            bool bypasses_cache);

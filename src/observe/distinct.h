@@ -9,19 +9,26 @@ ALWAYS_INLINE void fill_inactive(uint32_t keys[WARP_SIZE], Mask mask) {
     EACH_LANE (lane) keys[lane] = last ^ ((keys[lane] ^ last) & lane_fill(mask, lane));
 }
 
-// One lane for each distinct key. Keys are under 2^31, and there is room for one more after them.
-ALWAYS_INLINE Mask distinct_lanes(uint32_t keys[WARP_SIZE + 1]) {
+// One lane for each distinct key. Keys are under 2^31.
+ALWAYS_INLINE Mask distinct_lanes(const uint32_t keys[WARP_SIZE]) {
     enum { STEP = 8 };
-    int32_t repeats[WARP_SIZE], rises = 0, falls = 0;
-    keys[WARP_SIZE] = keys[WARP_SIZE - 1];
+    typedef int32_t Eight __attribute__((vector_size(STEP * sizeof(int32_t)), aligned(sizeof(int32_t)), may_alias));
+    // Shuffled in registers: a load that straddles two fresh stores would stall.
+    int32_t steps[WARP_SIZE], repeats[WARP_SIZE], rises = 0, falls = 0;
+    Eight before = (Eight){0} + (int32_t)keys[0];
+#pragma GCC unroll 4
+    for (int first = 0; first < WARP_SIZE; first += STEP) {
+        Eight these = *(const Eight *)(keys + first);
+        *(Eight *)(steps + first) = these - __builtin_shufflevector(before, these, 7, 8, 9, 10, 11, 12, 13, 14);
+        before = these;
+    }
     EACH_LANE (lane) {
-        int32_t step = (int32_t)(keys[lane + 1] - keys[lane]);
-        repeats[lane] = -(step == 0);
-        rises |= -step;
-        falls |= step;
+        repeats[lane] = -(steps[lane] == 0);
+        rises |= -steps[lane];
+        falls |= steps[lane];
     }
     // In order, equal keys are neighbours.
-    if ((rises & falls) >= 0) return ~mask_of_fills(repeats) | LANE_BIT[WARP_SIZE - 1];
+    if ((rises & falls) >= 0) return ~mask_of_fills(repeats) | 1;
 
         // A lane counts if no later lane has its key.
 #pragma GCC unroll 4

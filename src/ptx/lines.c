@@ -152,7 +152,7 @@ static uint32_t callers_in_comment(Parser *parser, const char *start) {
     const char *end = strchrnul(start, '\n');
     while (end > start && strchr("] \r", end[-1])) end--;
     for (const char *at = end; at > start; at--) {
-        if (at + strlen(OPENER) > end || memcmp(at, OPENER, strlen(OPENER))) continue;
+        if (at + strlen(OPENER) > end || memcmp(at, OPENER, strlen(OPENER)) != 0) continue;
         const char *name = at + strlen(OPENER);
         Frame frame = {.caller = caller};
         take_last_number(name, &end, &frame.position.line);

@@ -54,6 +54,7 @@ static void hold_table(const char *path, int rows) {
 static void every_measured_pattern_holds(void **state) {
     (void)state;
     hold_table("data/lanes.tsv", 768);
+    hold_table("data/lanes_paired.tsv", 2432);
 }
 
 static uint32_t below(unsigned short seed[3], uint32_t limit) { return nrand48(seed) % limit; }
@@ -98,7 +99,7 @@ static void random_requests_follow_the_plain_rules(void **state) {
             wavefronts += fullest_bank(&request, request.mask & UINT32_MAX >> (WARP_SIZE - group) << first);
         Cost cost = cost_in_wavefronts(request.offsets, request.mask, request.width, request.op);
         bool may_pair = request.op == OP_LOAD && request.width > 4;
-        assert_in_range(cost.actual, may_pair ? (wavefronts + 1) / 2 : wavefronts, wavefronts);
+        assert_in_range(cost.actual, may_pair ? (wavefronts + 3) / 4 : wavefronts, wavefronts);
         assert_in_range(cost.ideal, 1, cost.actual);
 
         uint32_t shift = below(seed, 1000) * MAX(request.width, 4);

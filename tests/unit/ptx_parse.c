@@ -24,7 +24,7 @@ static bool parses(const char *text) {
 // The instructions of the last function.
 static const PtxInstruction *code_of(const char *text) {
     if (!parses(text)) fail_msg("%s", error.message);
-    return module->function_count ? module->functions[module->function_count - 1]->instructions : NULL;
+    return module && module->function_count ? module->functions[module->function_count - 1]->instructions : NULL;
 }
 
 static void assert_refused(const char *text, const char *message) {
