@@ -86,3 +86,15 @@ def check(warpwise, tmp_path_factory):
         return warpwise("check", source, *arguments, **options)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def line_of():
+    """line_of(path, "name") is the number of the line that ends with the comment `// name`."""
+
+    def find(path, comment):
+        lines = path.read_text().splitlines()
+        (number,) = [number for number, line in enumerate(lines, 1) if line.endswith(f"// {comment}")]
+        return number
+
+    return find

@@ -17,7 +17,8 @@ static void set_build_environment(Session *session) {
     setenv("NVCC", nvcc, 1);
 
     // For a build that names the real nvcc by its full path. This overrides -arch, though not -gencode.
-    const char **ours = NULL, *flags = getenv("NVCC_APPEND_FLAGS") ? getenv("NVCC_APPEND_FLAGS") : "";
+    const char **ours = NULL, *flags = getenv("NVCC_APPEND_FLAGS");
+    if (!flags) flags = "";
     setenv(USERS_APPENDED_FLAGS, flags, 0);
     compile_add_our_flags(&ours, arena, session->settings.gpu, false);
     for (ptrdiff_t i = 0; i < arrlen(ours); i++) flags = arena_format(arena, "%s %s", flags, ours[i]);

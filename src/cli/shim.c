@@ -23,7 +23,8 @@ static bool be_nvcc(Arena *arena, const char *const *arguments, size_t count, Er
     // CMake remembers this compiler, and may call it when no `exec` is running.
     SimulatorSettings settings;
     const Gpu *gpu = simulator_settings_import(&settings, error) ? settings.gpu : toolkit_default_gpu(arena);
-    if (getenv(USERS_APPENDED_FLAGS)) setenv("NVCC_APPEND_FLAGS", getenv(USERS_APPENDED_FLAGS), 1);
+    const char *appended = getenv(USERS_APPENDED_FLAGS);
+    if (appended) setenv("NVCC_APPEND_FLAGS", appended, 1);
 
     NvccLine line = nvcc_line_sort(arguments, count);
     for (ptrdiff_t i = 0; i < arrlen(line.sources); i++) {
