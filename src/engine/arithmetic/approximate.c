@@ -4,8 +4,11 @@
 #include "engine/arithmetic/functions.h"
 #include "engine/arithmetic/handlers.h"
 
-// The GPU multiplies by a reciprocal, which is zero for a huge divisor.
-ALWAYS_INLINE float quick_quotient(float a, float b) { return a / (fabsf(b) > 0x1p126F ? copysignf(INFINITY, b) : b); }
+// div.approx multiplies by a reciprocal, which is zero for a huge divisor. `largest` is the bits of the last that is
+// not.
+ALWAYS_INLINE float quick_quotient(float a, float b, uint32_t largest) {
+    return a / (fabsf(b) > float_of_bits(largest) ? copysignf(INFINITY, b) : b);
+}
 
 ALWAYS_INLINE float logarithm(float x) {
     bool is_tiny = x < FLT_MIN;
@@ -24,9 +27,10 @@ ALWAYS_INLINE float logarithm(float x) {
     return x == 0 ? -INFINITY : value;
 }
 
-// An angle as a part of a turn, in [-0.5, 0.5]. As on the GPU, large angles lose accuracy.
+// An angle as a part of a turn, in [-0.5, 0.5]. As on the GPU, the product is first cut to a float.
 ALWAYS_INLINE float turns(float radians) {
-    float all = radians * (float)(0.5 * M_1_PI);
+    double exact = (double)radians * (float)(0.5 * M_1_PI);
+    float all = (float)double_of_bits(bits_of_double(exact) & UINT64_MAX << (DBL_MANT_DIG - FLT_MANT_DIG));
     return all - rintf(all);
 }
 
@@ -52,13 +56,14 @@ ALWAYS_INLINE double upper_word(double value) {
     return cut != cut ? double_of_bits((u64)FLOAT_NAN << 32) : cut;
 }
 
-BINARY(divide, float, float, float, canonical(quick_quotient(a, b)))
-BINARY(divide_ftz, float, float, float, canonical(flushed(quick_quotient(flushed(a), flushed(b)))))
+BINARY(divide, float, float, float, canonical(quick_quotient(a, b, mode)))
+BINARY(divide_ftz, float, float, float, canonical(flushed(quick_quotient(flushed(a), flushed(b), mode))))
+UNARY(reciprocal, float, float, canonical(1 / a))
+UNARY(reciprocal_ftz, float, float, canonical(flushed(1 / flushed(a))))
 UNARY(reciprocal_root, float, float, canonical(1 / sqrtf(a)))
 UNARY(reciprocal_root_ftz, float, float, canonical(1 / sqrtf(flushed(a))))
 UNARY(exponential, float, float, canonical(power_of_two(a)))
-// Making a subnormal is slow on some processors, so this never does.
-UNARY(exponential_ftz, float, float, a < -126 ? 0 : canonical(power_of_two(a < -126 ? 0 : a)))
+UNARY(exponential_ftz, float, float, normal_power_of_two(a))
 UNARY(logarithm_2, float, float, canonical(logarithm(a)))
 UNARY(logarithm_2_ftz, float, float, canonical(logarithm(flushed(a))))
 UNARY(sine_f32, float, float, canonical(sine(flushed(a))))
@@ -74,6 +79,7 @@ static const struct {
     Handler *plain, *ftz;
 } APPROXIMATIONS[] = {
     {"div", PTX_F32, divide, divide_ftz},
+    {"rcp", PTX_F32, reciprocal, reciprocal_ftz},
     {"rsqrt", PTX_F32, reciprocal_root, reciprocal_root_ftz},
     {"ex2", PTX_F32, exponential, exponential_ftz},
     {"lg2", PTX_F32, logarithm_2, logarithm_2_ftz},
@@ -89,11 +95,11 @@ void lower_approximate(Lowering *lowering, PtxType type) {
         if (APPROXIMATIONS[at].type != type || !has_opcode(lowering, APPROXIMATIONS[at].opcode)) continue;
         Handler *run = take(lowering, "ftz") ? APPROXIMATIONS[at].ftz : APPROXIMATIONS[at].plain;
         Value a = source_at(lowering, 1, type), b = has_opcode(lowering, "div") ? source_at(lowering, 2, type) : 0;
-        emit_lanewise(lowering, run, 0, destination(lowering, type), a, b, 0);
+        float largest = strstr(current_instruction(lowering)->text, ".full") ? INFINITY : 0x1p126F;
+        emit_lanewise(lowering, run, bits_of_float(largest), destination(lowering, type), a, b, 0);
         return;
     }
-    // Exact reciprocals and square roots cost no more.
-    if (has_opcode(lowering, "rcp") || has_opcode(lowering, "sqrt"))
+    if (has_opcode(lowering, "sqrt")) // an exact one costs no more
         lower_float(lowering, type);
     else
         refuse(lowering, NULL);

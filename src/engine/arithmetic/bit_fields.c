@@ -11,7 +11,16 @@ ALWAYS_INLINE u32 highest_bit(u32 leading_zeros, u32 width, u32 as_distance) {
     return leading_zeros == width ? UINT32_MAX : as_distance ? leading_zeros : width - 1 - leading_zeros;
 }
 
-UNARY(count_ones_32, u32, u32, __builtin_popcount(a))
+// Unlike the processor's instruction, this vectorises.
+ALWAYS_INLINE u32 ones(u32 bits) {
+    bits -= bits >> 1 & 0x55555555;
+    bits = (bits & 0x33333333) + (bits >> 2 & 0x33333333);
+    bits = (bits + (bits >> 4)) & 0x0f0f0f0f;
+    bits += bits >> 8;
+    return (bits + (bits >> 16)) & 63;
+}
+
+UNARY(count_ones_32, u32, u32, ones(a))
 UNARY(count_ones_64, u32, u64, __builtin_popcountll(a))
 UNARY(count_zeros_32, u32, u32, leading_zeros_32(a))
 UNARY(count_zeros_64, u32, u64, leading_zeros_64(a))
@@ -68,30 +77,36 @@ void lower_find_nth(Lowering *lowering) {
 
 // ---- Fields ----
 
-// A field is its position, and 8 bits above that its length.
-BINARY(describe_field, u32, u32, u32, (a & 0xff) | (b & 0xff) << 8)
+// A field is its position, and 8 bits above that its length. Mode says which bits of each count.
+BINARY(describe_field, u32, u32, u32, MIN(a &mode, 0xff) | MIN(b & mode, 0xff) << 8)
+
+ALWAYS_INLINE u32 low_bits_32(u32 count) { return count < 32 ? ~(UINT32_MAX << (count & 31)) : UINT32_MAX; }
+
+ALWAYS_INLINE u32 sign_extended(u32 bits, u32 count) {
+    u32 kept = low_bits_32(count), sign = kept ^ kept >> 1;
+    return ((bits & kept) ^ sign) - sign;
+}
+
+ALWAYS_INLINE u32 field_bits(u32 position, u32 length) {
+    return low_bits_32(length) << (position & 31) & -(u32)(position < 32);
+}
+
+BINARY(extract_u32, u32, u32, u32, (a & field_bits(b & 0xff, b >> 8)) >> (b & 31))
+BINARY(extract_s32, u32, s32, u32, sign_extended((u32)(a >> MIN(b & 0xff, 31)), b >> 8))
+TERNARY(insert_32, u32, u32, u32, b ^ ((b ^ a << (c & 31)) & field_bits(c & 0xff, c >> 8)))
 
 ALWAYS_INLINE u64 low_bits(u32 count) { return count < 64 ? ((u64)1 << count) - 1 : UINT64_MAX; }
 
-// `bits` has been extended to 64, so whatever lies above the register reads as its sign, or as zero.
-ALWAYS_INLINE u64 extracted(u64 bits, u32 field, bool has_sign) {
-    u32 position = field & 0xff, length = field >> 8;
-    u64 lowered = has_sign ? (u64)((s64)bits >> MIN(position, 63)) : position < 64 ? bits >> position : 0;
-    bool negative = has_sign && length && lowered >> MIN(length - 1, 63) & 1;
-    return negative ? lowered | ~low_bits(length) : lowered & low_bits(length);
+ALWAYS_INLINE u64 wide_field_bits(u32 field) { return (field & 0xff) < 64 ? low_bits(field >> 8) << (field & 63) : 0; }
+
+ALWAYS_INLINE u64 wide_sign_extended(u64 bits, u32 count) {
+    u64 kept = low_bits(count), sign = kept ^ kept >> 1;
+    return ((bits & kept) ^ sign) - sign;
 }
 
-ALWAYS_INLINE u64 inserted(u64 piece, u64 into, u32 field) {
-    u32 position = field & 0xff;
-    return position < 64 ? into ^ ((into ^ piece << position) & low_bits(field >> 8) << position) : into;
-}
-
-BINARY(extract_u32, u32, u32, u32, extracted(a, b, false))
-BINARY(extract_s32, u32, s32, u32, extracted((u64)(s64)a, b, true))
-BINARY(extract_u64, u64, u64, u32, extracted(a, b, false))
-BINARY(extract_s64, u64, u64, u32, extracted(a, b, true))
-TERNARY(insert_32, u32, u32, u32, inserted(a, b, c))
-TERNARY(insert_64, u64, u64, u32, inserted(a, b, c))
+BINARY(extract_u64, u64, u64, u32, (a & wide_field_bits(b)) >> (b & 63))
+BINARY(extract_s64, u64, s64, u32, wide_sign_extended((u64)(a >> MIN(b & 0xff, 63)), b >> 8))
+TERNARY(insert_64, u64, u64, u32, b ^ ((b ^ a << (c & 63)) & wide_field_bits(c)))
 
 // For a constant field inside the word. Mode is a shift to the left, and 8 bits above that one to the right.
 UNARY(extract_fixed_u32, u32, u32, a << (mode & 31) >> (mode >> 8))
@@ -112,9 +127,9 @@ static bool is_fixed_field(const PtxOperand *position, const PtxOperand *length)
            length->bits <= 32 - position->bits;
 }
 
-static Value emit_field(Lowering *lowering, const PtxOperand *position, const PtxOperand *length) {
+static Value emit_field(Lowering *lowering, const PtxOperand *position, const PtxOperand *length, bool is_wide) {
     Value a = source(lowering, position, PTX_U32), b = source(lowering, length, PTX_U32);
-    return emit_lanewise(lowering, describe_field, 0, temporary(lowering, ROW_32), a, b, 0);
+    return emit_lanewise(lowering, describe_field, is_wide ? UINT32_MAX : 0xff, temporary(lowering, ROW_32), a, b, 0);
 }
 
 void lower_field_extract(Lowering *lowering) {
@@ -126,7 +141,7 @@ void lower_field_extract(Lowering *lowering) {
     if (form < FORM_U64 && is_fixed_field(position, length))
         emit_fixed_extract(lowering, to, a, (u32)position->bits, (u32)length->bits, is_signed(type));
     else
-        emit_lanewise(lowering, FORMS[form], 0, to, a, emit_field(lowering, position, length), 0);
+        emit_lanewise(lowering, FORMS[form], 0, to, a, emit_field(lowering, position, length, form >= FORM_U64), 0);
 }
 
 void lower_field_insert(Lowering *lowering) {
@@ -136,20 +151,14 @@ void lower_field_insert(Lowering *lowering) {
     Value a = source_at(lowering, 1, type), b = source_at(lowering, 2, type), to = destination(lowering, type);
     if (!is_wide && is_fixed_field(position, length))
         emit_lanewise(lowering, insert_fixed_32, (u32)position->bits, to, a, b,
-                      word(lowering, (u32)(low_bits((u32)length->bits) << position->bits)));
+                      word(lowering, field_bits((u32)position->bits, (u32)length->bits)));
     else
-        emit_lanewise(lowering, is_wide ? insert_64 : insert_32, 0, to, a, b, emit_field(lowering, position, length));
-}
-
-ALWAYS_INLINE u32 low_bits_32(u32 count) { return count < 32 ? ~(UINT32_MAX << (count & 31)) : UINT32_MAX; }
-
-ALWAYS_INLINE u32 sign_extended(u32 bits, u32 count) {
-    u32 kept = low_bits_32(count), sign = kept ^ kept >> 1;
-    return ((bits & kept) ^ sign) - sign;
+        emit_lanewise(lowering, is_wide ? insert_64 : insert_32, 0, to, a, b,
+                      emit_field(lowering, position, length, is_wide));
 }
 
 // Mode is all ones for .clamp, else 31.
-BINARY(field_mask, u32, u32, u32, low_bits_32(b &mode) << (a & 31) & -(u32)((a & mode) < 32))
+BINARY(field_mask, u32, u32, u32, field_bits((a & mode), (b & mode)))
 BINARY(extend_u32, u32, u32, u32, (a & low_bits_32(b & mode)))
 BINARY(extend_s32, u32, u32, u32, sign_extended(a, (b & mode)))
 

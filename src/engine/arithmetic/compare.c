@@ -4,7 +4,6 @@
 #include "engine/arithmetic/handlers.h"
 
 // Mode is all ones to negate the test. `Fill` is the signed integer as wide as `Lane`.
-// NOLINTBEGIN(bugprone-macro-parentheses)
 #define TEST(name, Lane, Fill, expression)                                                                             \
     static const Op *name(Warp *warp, const Op *op, Mask mask) {                                                       \
         const Lane *as = row(warp, op->slots[1]), *bs = row(warp, op->slots[2]);                                       \
@@ -17,7 +16,6 @@
         commit_predicate(warp, op->slots[0], passed ^ op->mode, mask);                                                 \
         return op + 1;                                                                                                 \
     }
-// NOLINTEND(bugprone-macro-parentheses)
 
 TEST(equal_32, u32, s32, a == b)
 TEST(equal_64, u64, s64, a == b)
@@ -126,7 +124,6 @@ void lower_setp(Lowering *lowering) {
 
 // ---- Choices ----
 
-// NOLINTBEGIN(bugprone-macro-parentheses)
 #define SELECT(name, Lane)                                                                                             \
     static const Op *name(Warp *warp, const Op *op, Mask mask) {                                                       \
         const Lane *a = row(warp, op->slots[1]), *b = row(warp, op->slots[2]);                                         \
@@ -135,7 +132,6 @@ void lower_setp(Lowering *lowering) {
         commit(warp, op, op->slots[0], results, sizeof(Lane), mask);                                                   \
         return op + 1;                                                                                                 \
     }
-// NOLINTEND(bugprone-macro-parentheses)
 
 SELECT(select_32, u32)
 SELECT(select_64, u64)

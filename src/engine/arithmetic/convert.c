@@ -102,8 +102,6 @@ static const Op *f32_to_half_pair(Warp *warp, const Op *op, Mask mask) {
     return op + 1;
 }
 
-ALWAYS_INLINE u32 nearest_bfloat(float value) { return narrow_float(value, BFLOAT_FORMAT, ROUND_NEAREST, false); }
-
 UNARY(bfloat_to_f32, u32, u32, a >> mode << 16)
 UNARY(f32_to_bfloat, u32, float, nearest_bfloat(a))
 BINARY(f32_to_bfloat_pair, u32, float, float, nearest_bfloat(a) << 16 | nearest_bfloat(b))
@@ -119,7 +117,7 @@ enum { NARROW_ROUNDING = 7, NARROW_FINITE = 8, NARROW_RECTIFIED = 16 };
 
 ALWAYS_INLINE u32 narrowed(float value, FloatFormat format, u32 mode) {
     u32 bits = narrow_float(value, format, mode & NARROW_ROUNDING, mode & NARROW_FINITE);
-    return bits >> (format.bits - 1) & (mode / NARROW_RECTIFIED) ? 0 : bits;
+    return bits & ((bits >> (format.bits - 1) & (mode / NARROW_RECTIFIED)) - 1);
 }
 
 UNARY(narrow_to_half, u32, float, narrowed(a, HALF_FORMAT, mode))
@@ -141,6 +139,14 @@ static const struct {
     [PTX_E4M3X2] = {narrow_to_e4m3, NULL},
     [PTX_E5M2X2] = {narrow_to_e5m2, NULL},
 };
+
+// cvt.rna is integer arithmetic on the GPU too, which shows in its NaNs. Mode is one unit with .satfinite, else 0.
+ALWAYS_INLINE u32 tf32_ties_away(u32 bits, u32 step_back) {
+    u32 rounded = (bits + (~bits & FLOAT_INFINITY ? 0x1000 : 0)) & ~0x1fffU;
+    return rounded - (~rounded & FLOAT_INFINITY ? 0 : step_back);
+}
+
+UNARY(f32_to_tf32, u32, u32, tf32_ties_away(a, mode))
 
 // From one float, or for a pair from its upper and lower.
 static void emit_narrowing(Lowering *lowering, PtxType type, Rounding rounding, Value first, Value second) {
@@ -186,13 +192,13 @@ UNARY(u32_to_f32, float, u32, (float)(s32)(a >> 16) * 0x1p16F + (float)(s32)(a &
 UNARY(s32_to_f32, float, s32, a)
 UNARY(u64_to_f32, float, u64, a)
 UNARY(s64_to_f32, float, s64, a)
-UNARY(u32_to_f64, double, u32, a)
+UNARY(u32_to_f64, double, u32, word_to_double(a))
 UNARY(s32_to_f64, double, s32, a)
 UNARY(u64_to_f64, double, u64, (double)(u32)(a >> 32) * 0x1p32 + (double)(u32)a)
 UNARY(s64_to_f64, double, u64, (double)(s32)(a >> 32) * 0x1p32 + (double)(u32)a)
 UNARY(f32_to_f64, double, float, a)
 UNARY(f64_to_f32, float, double, a)
-UNARY(f64_to_odd_f32, float, double, rounded_to_odd((float)a, (a < (float)a), (a > (float)a)))
+UNARY(f64_to_odd_f32, float, double, rounded_to_odd((float)a, error_as_float(a - (float)a)))
 UNARY(saturate_f64, double, double, a > 0 ? MIN(a, 1) : 0)
 // Folds the bits that a double would lose into one that it keeps, so that only the last conversion rounds.
 UNARY(fold_low_bits, u64, u64, (a + ((u64)mode << 53)) >> (53 + mode) ? (a | ((a & 0x7ff) + 0x7ff)) & ~(u64)0x7ff : a)
@@ -264,16 +270,18 @@ static void chain_float_source(Lowering *lowering, Chain *chain, PtxType from, b
 static void lower_to_float(Lowering *lowering, PtxType to, PtxType from) {
     bool is_narrow = NARROWING[to].any, flushes = take(lowering, "ftz");
     if (!is_narrow && to != PTX_F32 && to != PTX_F64) refuse(lowering, NULL);
-    Rounding rounding = take_rounding(lowering, to == PTX_TF32 ? "rn rz rm rp rna" : "rn rz rm rp");
+    Rounding rounding = take_rounding(lowering, "rn rz rm rp");
     Chain chain = {0};
     bool is_double = from == PTX_F64; // what the chain holds so far
     if (is_integer(from)) {
         IntegerForm form = integer_form(lowering, from);
-        is_double = to == PTX_F64 || (is_narrow && ptx_type_bits(from) > 16);
-        if (is_narrow && form >= FORM_U64) chain_op(&chain, fold_low_bits, ROW_64, is_signed(from), ROUND_NEAREST);
-        chain_op(&chain, (is_double ? INTEGER_TO_F64 : INTEGER_TO_F32)[form], is_double ? ROW_64 : ROW_32, 0, rounding);
+        is_double =
+            to == PTX_F64 || (to == PTX_BF16 && ptx_type_bits(from) > 16); // what a float cannot hold, nor can a half
+        if (to == PTX_BF16 && form >= FORM_U64) chain_op(&chain, fold_low_bits, ROW_64, is_signed(from), ROUND_NEAREST);
+        chain_op(&chain, (is_double ? INTEGER_TO_F64 : INTEGER_TO_F32)[form], is_double ? ROW_64 : ROW_32, 0,
+                 is_double && form < FORM_U64 ? ROUND_NEAREST : rounding);
     } else {
-        chain_float_source(lowering, &chain, from, flushes);
+        chain_float_source(lowering, &chain, from, flushes && !is_narrow);
         int whole = take_one_of(lowering, TO_WHOLE_MODIFIERS);
         if (whole >= 0) chain_op(&chain, TO_WHOLE[is_double][whole], row_kind(from), 0, ROUND_NEAREST);
     }
@@ -365,7 +373,10 @@ void lower_convert(Lowering *lowering) {
         return;
     }
     PtxType to = take_type(lowering), from = take_type(lowering);
-    if (is_integer(to))
+    if (to == PTX_TF32 && from == PTX_F32 && take(lowering, "rna"))
+        emit_lanewise(lowering, f32_to_tf32, take(lowering, "satfinite") ? 0x2000 : 0, destination(lowering, to),
+                      source_at(lowering, 1, from), 0, 0);
+    else if (is_integer(to))
         (is_integer(from) ? lower_integer_to_integer : lower_to_integer)(lowering, to, from);
     else
         (is_pair(to) ? lower_to_pair : lower_to_float)(lowering, to, from);

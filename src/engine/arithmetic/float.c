@@ -3,22 +3,11 @@
 #include "engine/arithmetic/arithmetic.h"
 #include "engine/arithmetic/functions.h"
 #include "engine/arithmetic/handlers.h"
-
-#include <fenv.h>
+#include "engine/arithmetic/rounding.h"
 
 // ---- Directed rounding ----
 
-ALWAYS_INLINE void set_rounding(Rounding rounding) {
-#ifdef __AVX2__ // no library call computes for us, so the x87 unit's mode, which is slow to set, does not matter
-    static const unsigned MODES[] = {_MM_ROUND_NEAREST, _MM_ROUND_TOWARD_ZERO, _MM_ROUND_DOWN, _MM_ROUND_UP};
-    _mm_setcsr(_MM_MASK_MASK | _MM_EXCEPT_MASK | MODES[rounding]);
-#else
-    static const int MODES[] = {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
-    fesetround(MODES[rounding]);
-#endif
-}
-
-// Runs an ordinary handler in another of the processor's rounding modes. The compiler cannot see through the call.
+// Runs an ordinary handler in another of the processor's rounding modes.
 static const Op *run_rounded(Warp *warp, const Op *op, Mask mask) {
     Handler *const *run = op->data;
     set_rounding(op->mode);
@@ -42,6 +31,18 @@ Value emit_rounded(Lowering *lowering, Handler *run, Rounding rounding, Value to
 
 ALWAYS_INLINE float flushed_result(float value) { return canonical(flushed(value)); }
 
+// A result just under FLT_MIN is flushed even if it would round up to it as a subnormal. Twice the result tells.
+ALWAYS_INLINE float flushed_if_tiny(float value, float doubled) {
+    return canonical(float_of_bits(bits_of_float(value) & (fabsf(doubled) < 2 * FLT_MIN ? FLOAT_SIGN : UINT32_MAX)));
+}
+
+ALWAYS_INLINE float flushed_product(float a, float b) { return flushed_if_tiny(a * b, (a + a) * b); }
+ALWAYS_INLINE float flushed_quotient(float a, float b) { return flushed_if_tiny(a / b, (a + a) / b); }
+
+ALWAYS_INLINE float flushed_fma(float a, float b, float c) {
+    return flushed_if_tiny(fmaf(a, b, c), fmaf(a + a, b, c + c));
+}
+
 BINARY(add_f32, float, float, float, canonical(a + b))
 BINARY(subtract_f32, float, float, float, canonical(a - b))
 BINARY(multiply_f32, float, float, float, canonical((a * b)))
@@ -61,10 +62,10 @@ UNARY(saturate_f32, float, float, saturated(a))
 
 BINARY(add_ftz, float, float, float, flushed_result(flushed(a) + flushed(b)))
 BINARY(subtract_ftz, float, float, float, flushed_result(flushed(a) - flushed(b)))
-BINARY(multiply_ftz, float, float, float, flushed_result(flushed(a) * flushed(b)))
-TERNARY(fuse_ftz, float, float, float, flushed_result(fmaf(flushed(a), flushed(b), flushed(c))))
-BINARY(divide_ftz, float, float, float, flushed_result(flushed(a) / flushed(b)))
-UNARY(reciprocal_ftz, float, float, flushed_result(1 / flushed(a)))
+BINARY(multiply_ftz, float, float, float, flushed_product(flushed(a), flushed(b)))
+TERNARY(fuse_ftz, float, float, float, flushed_fma(flushed(a), flushed(b), flushed(c)))
+BINARY(divide_ftz, float, float, float, flushed_quotient(flushed(a), flushed(b)))
+UNARY(reciprocal_ftz, float, float, flushed_quotient(1, flushed(a)))
 UNARY(root_ftz, float, float, canonical(sqrtf(flushed(a))))
 UNARY(absolute_ftz, float, float, flushed_result(fabsf(a)))
 UNARY(negate_ftz, float, float, flushed_result(-a))
@@ -151,7 +152,6 @@ static void lower_operation(Lowering *lowering, const FloatOperation *operation,
     Value in[3] = {0};
     for (uint32_t at = 0; at < operation->source_count; at++) in[at] = source_at(lowering, at + 1, type);
     int rounding = operation->rounds ? take_one_of(lowering, "rn rz rm rp") : -1;
-    if (operation->f32 == divide_f32) take(lowering, "full"); // allowed 2 ulps; the exact quotient is within them
     Handler *run = type == PTX_F64 ? operation->f64 : take(lowering, "ftz") ? operation->ftz : operation->f32;
     bool saturates = type == PTX_F32 && take(lowering, "sat");
     Value to = destination_if(lowering, !saturates, type);

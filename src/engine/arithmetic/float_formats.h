@@ -10,8 +10,8 @@
 #define FLOAT_INFINITY 0x7f800000U
 #define FLOAT_NAN 0x7fffffffU // what arithmetic gives for any NaN; narrower formats take its upper bits
 
-// In the order of the modifiers "rn rz rm rp rna".
-typedef enum { ROUND_NEAREST, ROUND_TO_ZERO, ROUND_DOWN, ROUND_UP, ROUND_NEAREST_AWAY } Rounding;
+// In the order of the modifiers "rn rz rm rp".
+typedef enum { ROUND_NEAREST, ROUND_TO_ZERO, ROUND_DOWN, ROUND_UP } Rounding;
 
 ALWAYS_INLINE uint32_t bits_of_float(float value) {
     uint32_t bits;
@@ -62,13 +62,16 @@ ALWAYS_INLINE float float_max(float a, float b) {
     return b != b ? canonical(a) : either;
 }
 
-// Given the nearest float and the sign of what it misses by, the neighbour whose last bit is odd.
+// Given the nearest float and the exact value's distance above it, the neighbour whose last bit is odd.
 // Rounding that again, to a narrower format, gives what one rounding of the exact value would.
-ALWAYS_INLINE float rounded_to_odd(float nearest, bool exact_is_less, bool exact_is_more) {
-    uint32_t bits = bits_of_float(nearest);
-    bool overshot = bits & FLOAT_SIGN ? exact_is_more : exact_is_less;
-    return float_of_bits((bits - overshot) | (exact_is_less | exact_is_more));
+ALWAYS_INLINE float rounded_to_odd(float nearest, float error) {
+    uint32_t bits = bits_of_float(nearest), inexact = fabsf(error) > 0 ? 1 : 0;
+    uint32_t overshot = (bits ^ bits_of_float(error)) >> 31 & inexact;
+    return float_of_bits((bits - overshot) | inexact);
 }
+
+// Keeps the sign of an error that is too small for a float.
+ALWAYS_INLINE float error_as_float(double error) { return (float)(error * 0x1p1000); }
 
 typedef struct {
     int32_t bits, fraction_bits, bias;
@@ -89,15 +92,14 @@ ALWAYS_INLINE uint32_t narrow_float(float value, FloatFormat format, Rounding ro
     int32_t shift = 23 - format.fraction_bits - (binades < 0 ? binades : 0);
     shift = shift < 26 ? shift : 26;
 
-    int32_t half = 1 << (shift - 1);
-    bool nearest = (rounding == ROUND_NEAREST) | (rounding == ROUND_NEAREST_AWAY);
-    int32_t outward = (uint32_t)rounding == ROUND_UP - sign ? 2 * half - 1 : 0;
-    int32_t tie_breaker = rounding == ROUND_NEAREST ? (significand >> shift & 1) : 1;
-    int32_t increment = nearest ? half - 1 + tie_breaker : outward;
+    // Masks, not choices, or the compiler makes a loop for each rounding mode and does not vectorise it.
+    int32_t dropped = (1 << shift) - 1;
+    int32_t nearest = -(rounding == ROUND_NEAREST), outward = -((uint32_t)rounding == ROUND_UP - sign);
+    int32_t increment = (nearest & ((dropped >> 1) + (significand >> shift & 1))) | (outward & dropped);
     int32_t encoded = ((significand + increment) >> shift) + ((binades > 0 ? binades : 0) << format.fraction_bits);
 
     int32_t overflows = (increment != 0) | (magnitude == (int32_t)FLOAT_INFINITY);
-    int32_t limit = format.largest + (stay_finite ? 0 : overflows);
+    int32_t limit = format.largest + (overflows & !stay_finite);
     uint32_t number = (uint32_t)(encoded < limit ? encoded : limit) | sign << (format.bits - 1);
     return magnitude > (int32_t)FLOAT_INFINITY ? FLOAT_NAN >> (32 - format.bits) : number;
 }
@@ -119,6 +121,10 @@ ALWAYS_INLINE uint16_t float_to_half(float value) {
     return (uint16_t)narrow_float(value, HALF_FORMAT, ROUND_NEAREST, false);
 }
 
-ALWAYS_INLINE uint16_t float_to_bfloat(float value) {
-    return (uint16_t)narrow_float(value, BFLOAT_FORMAT, ROUND_NEAREST, false);
+// In a word's lower half. A bfloat is a float's upper half, which makes this quicker than narrow_float.
+ALWAYS_INLINE uint32_t nearest_bfloat(float value) {
+    uint32_t bits = bits_of_float(value);
+    return (value != value ? FLOAT_NAN : bits + 0x7fff + (bits >> 16 & 1)) >> 16;
 }
+
+ALWAYS_INLINE uint16_t float_to_bfloat(float value) { return (uint16_t)nearest_bfloat(value); }

@@ -37,19 +37,23 @@ ALWAYS_INLINE float power_of_two_slope(float x) {
     return multiply_add(sum, x, 6.9314718e-1F);
 }
 
+// Zero where the result would be subnormal.
+ALWAYS_INLINE float normal_power_of_two(float x) {
+    float limited = x < 128 ? x : 128;
+    float shifted = limited + INTEGER_ROUNDER, fraction = limited - (shifted - INTEGER_ROUNDER);
+    uint32_t significand = bits_of_float(multiply_add(power_of_two_slope(fraction), fraction, 1));
+    uint32_t bits = (significand + (bits_of_float(shifted) << 23)) & (x >= -126 ? UINT32_MAX : 0);
+    return float_of_bits(bits | (x != x ? FLOAT_NAN : 0));
+}
+
 ALWAYS_INLINE float power_of_two(float x) {
-    x = x < -160 ? -160 : x;
-    x = x > 130 ? 130 : x;
-    float shifted = x + INTEGER_ROUNDER, fraction = x - (shifted - INTEGER_ROUNDER);
-    int32_t whole = (int32_t)(bits_of_float(shifted) - bits_of_float(INTEGER_ROUNDER));
-    // Scaled in two steps, so that subnormal results and overflow come out right.
-    float first = float_of_bits((uint32_t)((whole >> 1) + 127) << 23);
-    float second = float_of_bits((uint32_t)(whole - (whole >> 1) + 127) << 23);
-    return multiply_add(power_of_two_slope(fraction), fraction, 1) * first * second;
+    int32_t is_tiny = -((x < -126) & (x > -152));
+    float raised = normal_power_of_two(x + float_of_bits(bits_of_float(64) & is_tiny));
+    return raised * float_of_bits(bits_of_float(1) - (is_tiny & 64 << 23));
 }
 
 ALWAYS_INLINE float hyperbolic_tangent(float x) {
     float size = fabsf(x) > 10 ? 10 : fabsf(x), exponent = size * (float)(2 * M_LOG2E);
-    float grown = exponent < 0.5F ? power_of_two_slope(exponent) * exponent : power_of_two(exponent) - 1;
+    float grown = exponent < 0.5F ? power_of_two_slope(exponent) * exponent : normal_power_of_two(exponent) - 1;
     return copysignf(size < 0x1p-12F ? size : grown / (grown + 2), x);
 }

@@ -19,7 +19,7 @@ ALWAYS_INLINE void narrow_row(u16 *restrict to, const float *restrict from, bool
         floats_to_halves(to, from, HALVES_IN_ROW);
 }
 
-enum { MODE_BFLOAT = 0x100 }; // above the modifiers of min and max
+enum { MODE_BFLOAT = 0x100, MODE_FLUSHES = 0x200 }; // above the modifiers of min and max
 
 typedef float WideRow[HALVES_IN_ROW];
 
@@ -27,7 +27,13 @@ static __attribute__((noinline)) void widen_sources(Warp *warp, const Op *op, Wi
     for (int at = 0; at < count; at++) widen_row(in[at], row(warp, op->slots[1 + at]), op->mode & MODE_BFLOAT);
 }
 
-static __attribute__((noinline)) void commit_halves(Warp *warp, const Op *op, const float *wide, Mask mask) {
+static __attribute__((noinline)) void commit_halves(Warp *warp, const Op *op, float *wide, Mask mask) {
+    if (op->mode & MODE_FLUSHES) {
+        float least =
+            op->mode & MODE_BFLOAT ? 0x1.ffp-127F : 0x1.ffep-15F; // that rounds to a normal, at full precision
+        for (int at = 0; at < HALVES_IN_ROW; at++)
+            wide[at] = fabsf(wide[at]) < least ? copysignf(0, wide[at]) : wide[at];
+    }
     u16 halves[HALVES_IN_ROW];
     narrow_row(halves, wide, op->mode & MODE_BFLOAT);
     commit(warp, op, op->slots[0], halves, sizeof(u32), mask);
@@ -51,7 +57,7 @@ static __attribute__((noinline)) void commit_halves(Warp *warp, const Op *op, co
 ALWAYS_INLINE float fused_halves(float a, float b, float c) {
     float product = a * b, sum = product + c, c_part = sum - product;
     float error = (product - (sum - c_part)) + (c - c_part);
-    return rounded_to_odd(sum, (error < 0), (error > 0));
+    return rounded_to_odd(sum, error);
 }
 
 // Products of bfloats need a double's range.
@@ -59,7 +65,7 @@ ALWAYS_INLINE float fused_bfloats(float a, float b, float c) {
     double product = (double)a * b, sum = product + c, c_part = sum - product;
     float nearest = (float)sum;
     double error = (sum - nearest) + ((product - (sum - c_part)) + (c - c_part));
-    return rounded_to_odd(nearest, (error < 0), (error > 0));
+    return rounded_to_odd(nearest, error_as_float(error));
 }
 
 // A float has over twice the digits, so rounding a sum twice does no harm.
@@ -110,6 +116,7 @@ static void lower_operation(Lowering *lowering, const HalfOperation *operation, 
     uint32_t mode = is_bfloat(type) ? MODE_BFLOAT : 0, exponent = is_bfloat(type) ? BFLOAT_EXPONENT : HALF_EXPONENT;
     if (operation->halves == minimum || operation->halves == maximum) mode |= take_extreme_modifiers(lowering);
     bool flushes = take(lowering, "ftz");
+    if (flushes) mode |= MODE_FLUSHES;
     int limit = take_one_of(lowering, "sat relu");
 
     Value in[3] = {0};
@@ -118,9 +125,7 @@ static void lower_operation(Lowering *lowering, const HalfOperation *operation, 
         if (flushes) in[at] = emit_lanewise(lowering, flush, exponent, temporary(lowering, ROW_32), in[at], 0, 0);
     }
     Value value = emit_lanewise(lowering, is_bfloat(type) ? operation->bfloats : operation->halves, mode,
-                                destination_if(lowering, !flushes && limit < 0, type), in[0], in[1], in[2]);
-    if (flushes)
-        value = emit_lanewise(lowering, flush, exponent, destination_if(lowering, limit < 0, type), value, 0, 0);
+                                destination_if(lowering, limit < 0, type), in[0], in[1], in[2]);
     if (limit >= 0) emit_lanewise(lowering, limit ? rectify : saturate, mode, destination(lowering, type), value, 0, 0);
 }
 

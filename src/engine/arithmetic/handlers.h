@@ -13,7 +13,6 @@ typedef int64_t s64;
 ALWAYS_INLINE size_t lane_size(size_t element_bytes) { return element_bytes < 4 ? 4 : element_bytes; }
 ALWAYS_INLINE int element_count(size_t element_bytes) { return element_bytes < 4 ? 2 * WARP_SIZE : WARP_SIZE; }
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
 #define UNARY(name, Result, A, expression)                                                                             \
     static const Op *name(Warp *warp, const Op *op, Mask mask) {                                                       \
         const A *as = row(warp, op->slots[1]);                                                                         \
@@ -56,7 +55,9 @@ ALWAYS_INLINE int element_count(size_t element_bytes) { return element_bytes < 4
         commit(warp, op, op->slots[0], results, sizeof(Result), mask);                                                 \
         return op + 1;                                                                                                 \
     }
-// NOLINTEND(bugprone-macro-parentheses)
+
+// Quicker than a cast, since AVX2 converts only signed words.
+ALWAYS_INLINE double word_to_double(u32 value) { return (double)(s32)(value ^ 0x80000000) + 0x1p31; }
 
 ALWAYS_INLINE s64 clamped(s64 value, s64 least, s64 most) {
     return value < least ? least : value > most ? most : value;

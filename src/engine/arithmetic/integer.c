@@ -8,7 +8,8 @@ ALWAYS_INLINE u32 magnitude(s32 value) { return value < 0 ? -(u32)value : (u32)v
 // A double holds any quotient of 32-bit integers closely enough to cut, and unlike integer division it vectorises.
 // Dividing by zero is no fault on the GPU: quotient and remainder are all ones.
 ALWAYS_INLINE u32 quotient(u32 a, u32 b) {
-    u32 whole = (u32)(s32)((double)a / (double)(b > 2 ? b : 2)); // at least 2, so that it fits a signed word
+    u32 whole =
+        (u32)(s32)(word_to_double(a) / word_to_double(b > 2 ? b : 2)); // at least 2, so that it fits a signed word
     return b == 1 ? a : whole;
 }
 
@@ -196,7 +197,6 @@ void lower_dot_product(Lowering *lowering) {
 // ---- The carry chain ----
 
 // (sum, carry) = a + b + carry. Mode is all ones to subtract: the GPU adds ~b, so its flag means "no borrow".
-// NOLINTBEGIN(bugprone-macro-parentheses)
 #define ADD_WITH_CARRY(name, Lane)                                                                                     \
     static const Op *name(Warp *warp, const Op *op, Mask mask) {                                                       \
         const Lane *a = row(warp, op->slots[2]), *b = row(warp, op->slots[3]);                                         \
@@ -212,7 +212,6 @@ void lower_dot_product(Lowering *lowering) {
         commit_predicate(warp, op->slots[1], mask_of_fills(fills), mask);                                              \
         return op + 1;                                                                                                 \
     }
-// NOLINTEND(bugprone-macro-parentheses)
 
 ADD_WITH_CARRY(add_with_carry_32, u32)
 ADD_WITH_CARRY(add_with_carry_64, u64)

@@ -140,6 +140,29 @@ ALWAYS_INLINE u32 chosen_byte(u32 a, u32 b, u32 selectors, u32 position) {
 
 TERNARY(permute, u32, u32, u32,
         chosen_byte(a, b, c, 0) | chosen_byte(a, b, c, 1) | chosen_byte(a, b, c, 2) | chosen_byte(a, b, c, 3))
+#ifdef __AVX2__
+// With the selectors in its mode, it is a byte shuffle.
+static const Op *permute_by_mode(Warp *warp, const Op *op, Mask mask) {
+    u32 spread = (op->mode & 0xff) | (op->mode & 0xff00) << 8, results[WARP_SIZE];
+    spread = (spread | spread << 4) & 0x0f0f0f0f;
+    __m256i selectors = _mm256_set1_epi32((int)spread);
+    __m256i from_b = _mm256_slli_epi32(selectors, 5), as_sign = _mm256_slli_epi32(selectors, 4);
+    __m256i places = _mm256_set1_epi32((int)(spread & 0x03030303)) | _mm256_set1_epi64x(0x0404040400000000) |
+                     _mm256_setr_epi64x(0, 0x0808080808080808, 0, 0x0808080808080808);
+    const __m256i *a = row(warp, op->slots[1]), *b = row(warp, op->slots[2]);
+    for (int at = 0; at < WARP_SIZE / 8; at++) {
+        __m256i bytes =
+            _mm256_blendv_epi8(_mm256_shuffle_epi8(a[at], places), _mm256_shuffle_epi8(b[at], places), from_b);
+        __m256i signs = _mm256_cmpgt_epi8(_mm256_setzero_si256(), bytes);
+        _mm256_storeu_si256((__m256i *)results + at, _mm256_blendv_epi8(bytes, signs, as_sign));
+    }
+    commit(warp, op, op->slots[0], results, sizeof(u32), mask);
+    return op + 1;
+}
+#else
+#define permute_by_mode permute
+#endif
+
 TERNARY(selectors_of_mode, u32, u32, u32, (c & 2 ? b : a) >> 16 * (c & 1))
 
 void lower_permute(Lowering *lowering) {
@@ -152,5 +175,8 @@ void lower_permute(Lowering *lowering) {
     if (mode >= 0)
         c = emit_lanewise(lowering, selectors_of_mode, 0, temporary(lowering, ROW_32), word(lowering, MODES[mode][0]),
                           word(lowering, MODES[mode][1]), c);
-    emit_lanewise(lowering, permute, 0, destination(lowering, PTX_B32), a, b, c);
+    const PtxOperand *selectors = operand(lowering, 3);
+    bool is_fixed = mode < 0 && selectors->kind == PTX_INTEGER;
+    emit_lanewise(lowering, is_fixed ? permute_by_mode : permute, is_fixed ? (u32)selectors->bits : 0,
+                  destination(lowering, PTX_B32), a, b, c);
 }

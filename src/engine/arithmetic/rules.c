@@ -7,7 +7,7 @@ static void lower_by_type(Lowering *lowering) {
         lower_half(lowering, type);
     else if (type != PTX_F32 && type != PTX_F64)
         lower_integer(lowering, type);
-    else if (take(lowering, "approx"))
+    else if (take(lowering, "approx") || take(lowering, "full"))
         lower_approximate(lowering, type);
     else
         lower_float(lowering, type);
