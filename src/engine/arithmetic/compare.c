@@ -188,7 +188,7 @@ void lower_set(Lowering *lowering) {
 enum { CLASS_NORMAL = 1, CLASS_SUBNORMAL = 2, CLASS_INFINITE = 4, CLASS_NAN = 8 };
 
 ALWAYS_INLINE u32 class_of(double size, double least_normal) {
-    u32 finite = (size < least_normal) & (size != 0) ? CLASS_SUBNORMAL : CLASS_NORMAL;
+    u32 finite = ((size < least_normal) & (size != 0)) ? CLASS_SUBNORMAL : CLASS_NORMAL;
     return size != size ? CLASS_NAN : size == INFINITY ? CLASS_INFINITE : finite;
 }
 

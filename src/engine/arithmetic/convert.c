@@ -307,7 +307,7 @@ ALWAYS_INLINE s32 float_to_s32(float value) {
 }
 
 ALWAYS_INLINE u32 float_to_u32(float value) {
-    u32 whole = (u32)((value > 0) & (value < 0x1p32F) ? value : 0);
+    u32 whole = (u32)(((value > 0) & (value < 0x1p32F)) ? value : 0);
     return value >= 0x1p32F ? UINT32_MAX : whole;
 }
 

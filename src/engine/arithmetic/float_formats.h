@@ -110,8 +110,8 @@ ALWAYS_INLINE float widen_float(uint32_t bits, FloatFormat format) {
     uint32_t normal = (uint32_t)(magnitude << (23 - format.fraction_bits)) + (uint32_t)((127 - format.bias) << 23);
     float quantum = float_of_bits((uint32_t)(128 - format.bias - format.fraction_bits) << 23);
     uint32_t finite = magnitude >> format.fraction_bits ? normal : bits_of_float((float)magnitude * quantum);
-    uint32_t number = (magnitude > format.largest ? FLOAT_INFINITY : finite) | bits >> (format.bits - 1) << 31;
-    return float_of_bits(magnitude > format.largest + format.has_infinity ? FLOAT_NAN : number);
+    uint32_t special = magnitude > format.largest + format.has_infinity ? FLOAT_NAN : FLOAT_INFINITY;
+    return float_of_bits((magnitude > format.largest ? special : finite) | bits >> (format.bits - 1) << 31);
 }
 
 ALWAYS_INLINE float half_to_float(uint16_t bits) { return widen_float(bits, HALF_FORMAT); }

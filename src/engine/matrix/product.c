@@ -228,7 +228,7 @@ const Op *multiply_integers(Warp *warp, const Op *op, Mask mask) {
         for (int at = 0; at < TILE_SIZE; at++) {
             int32_t c = tiles[tile][at], total = c + sums[at];
             bool overflows = ((c ^ total) & (sums[at] ^ total)) < 0;
-            tiles[tile][at] = overflows & product->saturates ? (c >> 31) ^ INT32_MAX : total;
+            tiles[tile][at] = (overflows & product->saturates) ? (c >> 31) ^ INT32_MAX : total;
         }
     }
     if (is_tainted(warp)) trace_taint(warp, op, mask, ALL_LANES, lanes_of_product);
