@@ -27,6 +27,12 @@ typedef enum {
     FLOW_OWN,      // anything else: the handler itself sets its results' taint when the warp has any
 } Flow;
 
+typedef enum {
+    TAINT_NEVER,  // its flow is its own, or no source can be tainted
+    TAINT_SIMPLY, // unguarded and lanewise, with one result and up to three sources
+    TAINT_WITH_CARE,
+} Passing;
+
 typedef struct Warp Warp;
 typedef struct Op Op;
 // Returns the op to run next. `mask` is never empty.
@@ -37,6 +43,7 @@ typedef struct {
     const PtxInstruction *instruction;
     const Slot *slots; // results, then sources
     Handler *unguarded;
+    uint32_t index; // among all the kernel's ops
     Slot guard;
     Mask guard_flip;
     uint16_t result_count, source_count;
@@ -50,8 +57,9 @@ struct Op {
     Handler *run;
     Slot slots[INLINE_SLOTS]; // the first of detail->slots
     uint32_t mode;            // the handler's own
-    const void *data;         // the handler's own
-    Mask spare;               // all lanes if inactive lanes of the results may be overwritten, else none
-    uint32_t weight;          // PTX instructions that this op stands for
+    Passing passes_taint;
+    const void *data; // the handler's own
+    Mask spare;       // all lanes if inactive lanes of the results may be overwritten, else none
+    uint32_t weight;  // PTX instructions that this op stands for
     const OpDetail *detail;
 };

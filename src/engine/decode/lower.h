@@ -17,7 +17,7 @@ typedef struct {
 
 // Each ends with an empty row, and an opcode is in only one.
 extern const InstructionRule arithmetic_rules[], matrix_rules[], texture_rules[];
-extern const InstructionRule move_rules[], memory_rules[], control_rules[], collective_rules[];
+extern const InstructionRule move_rules[], memory_rules[], async_rules[], control_rules[], collective_rules[];
 
 const PtxInstruction *current_instruction(const Lowering *lowering);
 Arena *kernel_arena(Lowering *lowering);          // for an op's `data`
@@ -48,6 +48,7 @@ Value result(Lowering *lowering, const PtxOperand *to, PtxType type);
 Value temporary(Lowering *lowering, RowKind kind); // lasts for this instruction
 Value constant(Lowering *lowering, RowKind kind, uint64_t bits);
 Value lane_number(Lowering *lowering); // %laneid
+Value carry_flag(Lowering *lowering);
 
 // ---- Ops ----
 

@@ -1,0 +1,185 @@
+// Facts about ordered drafts that let the engine do less while running, or tell waiting from working.
+#include "engine/decode/draft.h"
+
+#include "base/containers.h"
+#include "engine/memory/access.h"
+
+#define EACH_DRAFT(draft, body)                                                                                        \
+    for (Draft *draft = (body)->drafts; draft < (body)->drafts + arrlen((body)->drafts); draft++)
+
+// Whether an op can run ahead of time: it is pure, it alone writes its results, and its sources can too.
+static void find_invariants(Body *body) {
+    for (ptrdiff_t v = 0; v < arrlen(body->values); v++)
+        body->values[v].variance = body->values[v].is_constant ? VARIES_NOT : VARIES_FULLY;
+    EACH_DRAFT(draft, body)
+    for (uint32_t k = 0; k < draft->spec.result_count; k++) body->values[draft->spec.values[k]].definitions++;
+    EACH_DRAFT(draft, body) {
+        const OpSpec *spec = &draft->spec;
+        if (!body->function->source->is_kernel || spec->flow == FLOW_OWN || spec->guard) draft->variance = VARIES_FULLY;
+        for (uint32_t k = 0; k < spec->source_count; k++)
+            draft->variance |= body->values[draft_sources(draft)[k]].variance;
+        for (uint32_t k = 0; k < spec->result_count; k++)
+            if (body->values[spec->values[k]].definitions > 1) draft->variance = VARIES_FULLY;
+        for (uint32_t k = 0; k < spec->result_count; k++) body->values[spec->values[k]].variance = draft->variance;
+    }
+}
+
+// Returns whether it learnt anything.
+static bool pass_forward(Body *body, const Draft *draft) {
+    const OpSpec *spec = &draft->spec;
+    bool tainted = spec->flow == FLOW_OWN || body->values[spec->guard].may_be_tainted, changed = false;
+    uint64_t arguments = draft->arguments;
+    for (uint32_t k = 0; k < spec->source_count; k++) {
+        tainted |= body->values[draft_sources(draft)[k]].may_be_tainted;
+        if (spec->flow != FLOW_OWN) arguments |= body->values[draft_sources(draft)[k]].arguments;
+    }
+    for (uint32_t k = 0; k < spec->result_count; k++) {
+        ValueInfo *result = &body->values[spec->values[k]];
+        uint64_t gained = result->kind == ROW_64 ? arguments & ~result->arguments : 0;
+        changed |= gained || tainted > result->may_be_tainted;
+        result->arguments |= gained;
+        result->may_be_tainted |= tainted;
+    }
+    return changed;
+}
+
+static bool pass_backward(Body *body, const Draft *draft) {
+    const OpSpec *spec = &draft->spec;
+    // What lanes offer each other, or vote on at a barrier, comes back by a way that values do not show.
+    bool decides = draft->control != CONTROL_NONE, changed = false;
+    for (uint32_t k = 0; k < spec->result_count && !draft->site; k++)
+        decides |= body->values[spec->values[k]].decides_branch;
+    for (uint32_t k = 0; k <= spec->source_count; k++) {
+        Value value = k < spec->source_count ? draft_sources(draft)[k] : spec->guard;
+        if (!value || !decides || body->values[value].decides_branch) continue;
+        changed = body->values[value].decides_branch = true;
+    }
+    return changed;
+}
+
+static void follow_values(Body *body) {
+    for (bool changed = true; changed;) {
+        changed = false;
+        EACH_DRAFT(draft, body) changed |= pass_forward(body, draft);
+        for (ptrdiff_t k = arrlen(body->drafts); k-- > 0;) changed |= pass_backward(body, &body->drafts[k]);
+    }
+}
+
+static bool sees_other_threads(const Site *site) {
+    return site && (site->is_volatile || site->is_strong) && site->kind != OP_STORE && site->space != PTX_LOCAL;
+}
+
+// Returns whether any site polls.
+static bool describe_sites(Body *body) {
+    bool any_polls = false;
+    EACH_DRAFT(draft, body) {
+        Site *site = draft->site;
+        if (!site) continue;
+        site->arguments = body->values[draft_sources(draft)[0]].arguments;
+        // A device function may hand what it read to a caller that branches on it.
+        for (uint32_t k = 0; k < draft->spec.result_count && sees_other_threads(site); k++)
+            site->polls |= body->values[draft->spec.values[k]].decides_branch ||
+                           (!body->function->source->is_kernel && body->values[draft->spec.values[k]].is_read);
+        any_polls |= site->polls;
+    }
+    return any_polls;
+}
+
+// A loop may be waiting for another thread if what it reads from one can end it: directly, through a call, or through
+// shared memory and a barrier. A fence in a loop is there for the same purpose.
+static void choose_branch(Kernel *kernel, const Body *body, Draft *branch, bool callees_poll) {
+    const Draft *head = &body->drafts[branch->targets[0]];
+    bool polls = false, listens = false, has_barrier = false, reads_afar = false;
+    for (const Draft *draft = head; draft < branch; draft++) {
+        const Site *site = draft->site;
+        polls |= (site && site->polls) || draft->is_fence || (draft->is_call && callees_poll);
+        listens |= sees_other_threads(site) && body->values[draft->spec.values[0]].is_read;
+        has_barrier |= draft->barrier != NULL;
+        reads_afar |= sees_other_threads(site) && site->kind == OP_LOAD && site->space != PTX_SHARED;
+    }
+    polls |= listens && has_barrier;
+    branch->spec.run = head > branch ? branch_forward : polls ? branch_back_polling : branch_back;
+    kernel->polls |= polls;
+    kernel->waits_for_blocks |= polls && reads_afar;
+}
+
+static bool may_write_shared(const Draft *draft) {
+    const Site *site = draft->site;
+    if (site) return site->kind != OP_LOAD && (site->space == PTX_SHARED || site->space == PTX_GENERIC);
+    return draft->is_call || draft->spec.run == copy_in_bulk || draft->spec.run == return_lanes;
+}
+
+static bool ends_phase(const Draft *draft) {
+    return draft->barrier && draft->barrier->is_whole_block && !draft->spec.guard;
+}
+
+// `seen` holds, for each draft, the last barrier from which it was reached.
+static bool opens_read_only_phase(const Body *body, uint32_t barrier, uint32_t *seen) {
+    uint32_t *stack = NULL;
+    bool writes = false;
+    arrput(stack, barrier + 1);
+    while (arrlen(stack) && !writes) {
+        uint32_t at = arrpop(stack);
+        const Draft *draft = &body->drafts[at];
+        if (seen[at] == barrier + 1 || ends_phase(draft)) continue;
+        seen[at] = barrier + 1;
+        writes = may_write_shared(draft);
+        for (uint32_t t = 0; t < draft->target_count; t++) arrput(stack, draft->targets[t]);
+        if (falls_through(body, draft)) arrput(stack, at + 1);
+    }
+    arrfree(stack);
+    return !writes;
+}
+
+static void find_followers(Arena *arena, const Body *body, uint32_t barrier) {
+    uint32_t count = arrlenu(body->drafts) - barrier;
+    uint8_t *bits = ARENA_NEW(arena, uint8_t, count / 8 + 1);
+    for (uint32_t k = 0; k < count; k++) {
+        const Draft *draft = &body->drafts[barrier + k];
+        if (k && !(bits[k / 8] >> k % 8 & 1)) continue;
+        if (falls_through(body, draft)) bits[(k + 1) / 8] |= 1 << (k + 1) % 8;
+        for (uint32_t t = 0; t < draft->target_count; t++) {
+            uint32_t distance = draft->targets[t] - barrier;
+            if (draft->targets[t] > barrier + k) bits[distance / 8] |= 1 << distance % 8;
+        }
+    }
+    body->drafts[barrier].barrier->followers = bits;
+    body->drafts[barrier].barrier->follower_count = count;
+}
+
+static void describe_barriers(Decoder *decoder, Body *body) {
+    uint32_t *seen = ARENA_NEW(&decoder->scratch, uint32_t, arrlenu(body->drafts));
+    for (uint32_t k = 0; k < arrlenu(body->drafts); k++) {
+        const Draft *draft = &body->drafts[k];
+        if (!draft->barrier) continue;
+        draft->barrier->opens_read_only_phase = opens_read_only_phase(body, k, seen);
+        // A device function's barrier is a different one for each caller.
+        draft->barrier->identity = body->function->source->is_kernel ? draft->instruction->call_path : 0;
+        find_followers(&decoder->kernel->arena, body, k);
+    }
+}
+
+void analyse(Decoder *decoder) {
+    Kernel *kernel = decoder->kernel;
+    bool any_polls = false, callees_poll = false;
+    for (ptrdiff_t b = 0; b < arrlen(decoder->bodies); b++) {
+        Body *body = decoder->bodies[b];
+        EACH_DRAFT(draft, body)
+        for (uint32_t k = 0; k < draft->spec.source_count; k++) body->values[draft_sources(draft)[k]].is_read = true;
+        find_invariants(body);
+        follow_values(body);
+        describe_barriers(decoder, body);
+        bool polls = describe_sites(body);
+        any_polls |= polls;
+        callees_poll |= polls && b > 0;
+    }
+    for (ptrdiff_t b = 0; b < arrlen(decoder->bodies); b++) {
+        EACH_DRAFT(draft, decoder->bodies[b]) {
+            Site *site = draft->site;
+            if (draft->control == CONTROL_BRANCH) choose_branch(kernel, decoder->bodies[b], draft, callees_poll);
+            if (!site) continue;
+            site->synchronizes = any_polls && (site->is_volatile || site->is_strong);
+            draft->spec.run = access_handler(site);
+        }
+    }
+}

@@ -1,0 +1,134 @@
+// A kernel part-way through decoding: ops that still name values and instructions, not rows and addresses.
+// The passes run in this order: lower, order, analyse, encode.
+#pragma once
+#include "engine/decode/lower.h"
+#include "engine/program.h"
+#include "engine/run/run.h"
+
+typedef struct {
+    RowKind kind;
+    bool is_constant, is_temporary;
+    uint64_t bits;
+
+    // Found by analyse.c.
+    uint32_t definitions;
+    Variance variance;
+    bool is_read, may_be_tainted, decides_branch;
+    uint64_t arguments; // as in Site
+} ValueInfo;
+
+typedef enum {
+    CONTROL_NONE,
+    CONTROL_PAUSE,  // other lanes or warps may run before the next op does
+    CONTROL_BRANCH, // its source is its condition, and `mode` flips that
+    CONTROL_SWITCH,
+    CONTROL_END, // of the function or the thread
+} Control;
+
+typedef struct {
+    OpSpec spec;
+    bool guard_negated;
+    const PtxInstruction *instruction;
+    uint32_t weight;
+    Control control;
+    uint32_t *targets; // instructions at first; drafts once lowering ends
+    uint32_t target_count;
+    Variance variance;  // beyond its sources'
+    uint64_t arguments; // likewise
+    Site *site;
+    BarrierSite *barrier;
+    bool is_call, is_fence;
+    bool starts_block; // set by order.c
+} Draft;
+
+typedef struct {
+    Function *function;
+    ValueInfo *values;
+    Draft *drafts;
+} Body;
+
+typedef struct {
+    Program *program;
+    Kernel *kernel;
+    Arena scratch;
+    Error *error;
+    bool failed, may_recurse;
+    Body **bodies; // as in Kernel.functions
+    struct {
+        const PtxFunction *key;
+        Function *value;
+    } * functions;
+    struct {
+        const char *key; // a variable, or a name that stands for a special array
+        uint32_t value;
+    } * shared_addresses;
+
+} Decoder;
+
+struct Lowering {
+    Decoder *decoder;
+    Body *body;
+    const PtxInstruction *instruction;
+    uint64_t taken_modifiers, used_operands;
+    Value guard, carry;
+    bool guard_negated;
+    struct Widening {
+        Value to, from;
+        PtxType type;
+    } * widenings; // owed once the instruction's own ops are out
+    struct {
+        const PtxVariable *key;
+        uint32_t value;
+    } * stack_offsets;
+};
+
+// ---- decode.c ----
+
+Function *decoder_function(Decoder *decoder, const PtxFunction *source); // adds it to the work if it is new
+void decoder_add_addressed_functions(Decoder *decoder);
+
+// ---- lower.c ----
+
+void lower_function(Decoder *decoder, Body *body);
+Draft *last_draft(Lowering *lowering);
+Value constant_in(Body *body, RowKind kind, uint64_t bits);
+Value upper_half(Lowering *lowering, const PtxOperand *register_128); // its lower half is the register's own Value
+
+// ---- variables.c ----
+
+StackRange stack_range(Lowering *lowering, const PtxVariable *variable);
+bool is_kernel_parameter(const Lowering *lowering, const PtxVariable *variable, uint32_t *offset);
+// In the variable's own space: ROW_32 for shared memory and the stack, else ROW_64.
+Value variable_address(Lowering *lowering, const PtxVariable *variable, int64_t offset);
+uint32_t reserved_shared_address(Lowering *lowering);
+void lay_out_shared_arrays(Decoder *decoder);
+
+// ---- moves.c and special.c ----
+
+Value emit_resize(Lowering *lowering, Value to, Value from, PtxType type); // extends as `type` says, or cuts
+Value emit_generic_address(Lowering *lowering, Value to, Value from, PtxSpace space, int64_t offset);
+Value emit_negation(Lowering *lowering, Value predicate);
+Value emit_conjunction(Lowering *lowering, Value a, Value b);
+Value special_register(Lowering *lowering, const char *name);
+
+// ---- collective_rules.c ----
+
+void emit_warp_sync(Lowering *lowering, Value members, Offer offer, Value offered);
+
+// ---- order.c, analyse.c and encode.c ----
+
+bool order_drafts(Decoder *decoder, Body *body);
+void analyse(Decoder *decoder);
+void encode(Decoder *decoder);
+
+static inline const Value *draft_sources(const Draft *draft) { return draft->spec.values + draft->spec.result_count; }
+
+// Whether the next draft can run after this one.
+static inline bool falls_through(const Body *body, const Draft *draft) {
+    if (draft->control == CONTROL_END || draft->control == CONTROL_SWITCH) return draft->spec.guard;
+    if (draft->control != CONTROL_BRANCH) return true;
+    const ValueInfo *condition = &body->values[draft_sources(draft)[0]];
+    return !condition->is_constant || (Mask)condition->bits == draft->spec.mode;
+}
+
+static inline bool is_hoisted(const Draft *draft) { return draft->variance != VARIES_FULLY; }

@@ -1,0 +1,74 @@
+// A warp's loads, stores and atomics. An op's data is its Site, and its mode the site's index.
+#pragma once
+#include "engine/run/run.h"
+
+// ---- access.c ----
+
+// A load's slots are its results, then the address. A store's are the address, then its values.
+// An atomic's are the result, the address and two operands.
+Handler *access_handler(const Site *site);
+
+// ---- regions.c: from addresses to arrays ----
+
+// Finds the array that a generic address is in or near. An access of `space` sees only that kind of memory.
+bool locate(Warp *warp, uint64_t address, PtxSpace space, AccessOp op, Region *region);
+// `arguments` is as in Site: it chooses among the arguments that point into one allocation.
+ArrayRef describe(const Warp *warp, const Region *region, uint64_t arguments);
+Tally *tally_for(Warp *warp, const Site *site, const Region *region);
+void take_sample(Tally *tally, const Warp *warp, Mask mask, const int64_t offsets[WARP_SIZE], Cost cost);
+
+// One lane's access, wherever it falls.
+typedef struct {
+    uint32_t lane;
+    uint64_t address, bytes, alignment;
+    PtxSpace space;
+    AccessOp op;
+    uint64_t arguments;
+    bool made_up;
+} LaneAccess;
+
+// Reports a fault and returns false, or finds where the bytes are.
+bool locate_or_report(Warp *warp, const Op *op, const LaneAccess *access, Region *region);
+bool warp_read_generic(Warp *warp, const Op *op, uint32_t lane, uint64_t address, void *to, size_t bytes);
+
+ALWAYS_INLINE Store *store_of(Warp *warp, Region *region) {
+    if (region->space == SPACE_SHARED) return &warp->block->shared;
+    return region->space == SPACE_LOCAL ? &warp->stack : &region->store;
+}
+
+// ---- marks.c: taint on its way through memory ----
+
+void load_taint(Warp *warp, const Op *op, const Access *access, Region *region, Mark mark);
+void store_taint(Warp *warp, const Op *op, const Access *access, Store *store);
+void report_race(Warp *warp, const Access *access, const Region *region, Race race);
+
+// ---- atomics.c ----
+
+typedef enum {
+    ATOMIC_ADD,
+    ATOMIC_MIN,
+    ATOMIC_MAX,
+    ATOMIC_INC,
+    ATOMIC_DEC,
+    ATOMIC_AND,
+    ATOMIC_OR,
+    ATOMIC_XOR,
+    ATOMIC_EXCH,
+    ATOMIC_CAS,
+    // An mbarrier's operands are its arrivals and a change in the bytes that it waits for.
+    MBARRIER_INIT,
+    MBARRIER_ARRIVE,
+    MBARRIER_ARRIVE_DROP,
+} AtomicOp;
+
+// An mbarrier is, from its lowest bit: arrivals pending, arrivals expected, bytes pending, and the phase.
+enum { MBARRIER_FIELD_BITS = 20, MBARRIER_PHASE_SHIFT = 63 };
+
+void run_atomic(Warp *warp, const Op *op, const Access *access, Region *region);
+
+// ---- copies.c ----
+
+// Results: the words. Sources: a generic address and how many bytes to read there.
+Handler load_partly;
+// Sources: a generic target, a generic origin, and the bytes.
+Handler copy_in_bulk;

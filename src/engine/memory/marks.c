@@ -1,0 +1,101 @@
+// Turns memory's marks into registers' taint, and back.
+#include "engine/memory/access.h"
+
+// The array and the place in it, as a finding gives them.
+static int64_t place_in_array(const Warp *warp, const Access *access, const Region *region, uint32_t lane,
+                              ArrayRef *array) {
+    *array = describe(warp, region, access->site->arguments);
+    return lane_offset(access, (int)lane) - region->offset - (int64_t)array->start;
+}
+
+void report_race(Warp *warp, const Access *access, const Region *region, Race race) {
+    const Site *site = access->site;
+    FaultRecord fault = {.kind = FAULT_RACE,
+                         .space = SPACE_SHARED,
+                         .op = site->kind,
+                         .width = site->width,
+                         .other_place = race.earlier_site->op->detail->instruction->place,
+                         .other_thread = position_in(warp->worker->block_shape, race.earlier_thread),
+                         .other_op = race.earlier_site->kind};
+    fault.offset = place_in_array(warp, access, region, first_lane(race.lanes), &fault.array);
+    report_fault(warp, site->op, race.lanes, fault);
+}
+
+static Taint read_element(const Shadow *shadow, const Access *access, uint32_t element) {
+    uint32_t bytes = access->site->element_bytes;
+    Taint taint = {0};
+    EACH_ACTIVE_LANE (lane, access->mask) {
+        Mark mark = shadow_read(shadow, lane_offset(access, (int)lane) + (int64_t)element * bytes, bytes);
+        taint.undefined |= (Mask)(mark == MARK_UNDEFINED) << lane;
+        taint.made_up |= (Mask)(mark == MARK_MADE_UP) << lane;
+    }
+    return taint;
+}
+
+// What was stored undefined keeps the origin that it came with; what was never stored starts here.
+static void find_origins(Warp *warp, const Access *access, Region *region, uint32_t element, Mask lanes,
+                         Origin origins[WARP_SIZE]) {
+    const Store *store = store_of(warp, region);
+    ArrayRef array;
+    int64_t shift = (int64_t)element * access->site->element_bytes;
+    int64_t to_array = place_in_array(warp, access, region, 0, &array) - lane_offset(access, 0);
+    EACH_ACTIVE_LANE (lane, lanes) {
+        int64_t offset = lane_offset(access, (int)lane) + shift;
+        origins[lane] = store->origins ? store->origins[offset / WORD_BYTES] : 0;
+        if (!origins[lane])
+            origins[lane] = note_undefined_load(warp, access->site, access->space, &array, lane, offset + to_array);
+    }
+}
+
+void load_taint(Warp *warp, const Op *op, const Access *access, Region *region, Mark mark) {
+    const Site *site = access->site;
+    Mask mask = access->mask;
+    // What is found at a made-up address is made up too.
+    Mask inherited = is_tainted(warp) ? taint_of(warp, op->slots[site->count])->made_up : 0;
+    for (uint32_t element = 0; element < site->count; element++) {
+        Taint taint = {.made_up = mark == MARK_MADE_UP ? mask : 0};
+        if (mark != MARK_DEFINED && mark != MARK_MADE_UP)
+            taint = read_element(store_of(warp, region)->shadow, access, element);
+        taint.made_up |= inherited;
+        if (!is_tainted(warp)) {
+            if (!(taint.undefined | taint.made_up)) continue;
+            warp_become_tainted(warp);
+        }
+        set_taint(warp, op->slots[element], taint, mask);
+        if (taint.undefined)
+            find_origins(warp, access, region, element, taint.undefined, origins_of(warp, op->slots[element]));
+    }
+}
+
+void store_taint(Warp *warp, const Op *op, const Access *access, Store *store) {
+    const Site *site = access->site;
+    const Slot *values = op->slots + 1;
+    Mask mask = access->mask, any_undefined = 0, all_undefined = mask, made_up = 0;
+    for (uint32_t element = 0; element < site->count; element++) {
+        const Taint *taint = taint_of(warp, values[element]);
+        any_undefined |= taint->undefined & mask;
+        all_undefined &= taint->undefined;
+        made_up |= taint->made_up & mask;
+    }
+    if (!any_undefined && (!made_up || made_up == mask)) {
+        shadow_write_lanes(store->shadow, access, made_up ? MARK_MADE_UP : MARK_DEFINED);
+        return;
+    }
+
+    // A vector with some elements undefined may be a struct with padding, which is fine until someone uses it.
+    // What has been reported counts as defined from then on, so that one mistake is one finding.
+    Mask reported = access->space == SPACE_GLOBAL ? all_undefined : 0;
+    report_undefined_use(warp, op, origins_of(warp, values[0]), reported);
+    for (uint32_t element = 0; element < site->count; element++) {
+        const Taint *taint = taint_of(warp, values[element]);
+        EACH_ACTIVE_LANE (lane, mask) {
+            int64_t offset = lane_offset(access, (int)lane) + (int64_t)element * site->element_bytes;
+            bool is_undefined = (taint->undefined & ~reported) >> lane & 1;
+            Mark mark = is_undefined ? MARK_UNDEFINED : taint->made_up >> lane & 1 ? MARK_MADE_UP : MARK_DEFINED;
+            shadow_write(store->shadow, offset, site->element_bytes, mark);
+            for (uint32_t at = 0; is_undefined && store->origins && at < site->element_bytes; at += WORD_BYTES)
+                store->origins[(offset + at) / WORD_BYTES] = origins_of(warp, values[element])[lane];
+        }
+    }
+    warp->block->has_stored_undefined |= any_undefined != 0;
+}

@@ -1,0 +1,141 @@
+// Follows undefined and made-up lanes through registers. A warp pays for this only from its first such load.
+#include "engine/run/run.h"
+
+#include <stdlib.h>
+
+static void clear_taints(Bank *bank) {
+    size_t rows = bank->bytes / ROW_ALIGNMENT + 1;
+    if (!bank->taints) {
+        bank->taints = or_out_of_memory(malloc(rows * sizeof *bank->taints));
+        bank->origins = or_out_of_memory(malloc(rows * sizeof *bank->origins));
+    }
+    memset(bank->taints, 0, rows * sizeof *bank->taints);
+}
+
+void bank_release_taint(Bank *bank) {
+    free(bank->taints);
+    free(bank->origins);
+    bank->taints = NULL;
+    bank->origins = NULL;
+}
+
+static void bind(Warp *warp, int number, const Bank *bank) {
+    warp->registers.banks[number] = (char *)((uintptr_t)bank->rows - number);
+    warp->registers.taints[number] = bank->taints;
+    warp->registers.origins[number] = bank->origins;
+}
+
+void warp_enter_frame(Warp *warp, Frame *frame) {
+    if (is_tainted(warp) && frame->taint_era != warp->taint_era) {
+        clear_taints(&frame->bank);
+        frame->taint_era = warp->taint_era;
+    }
+    warp->frame = frame;
+    bind(warp, BANK_FRAME, &frame->bank);
+    bind(warp, BANK_WORKER, &warp->worker->bank);
+}
+
+void warp_become_tainted(Warp *warp) {
+    warp->registers.tainted = true;
+    warp->taint_era++;
+    warp->offered.taint = warp->exchanged.taint = (Taint){0};
+    clear_taints(&warp->worker->bank);
+    warp_enter_frame(warp, warp->frame);
+    warp->stop = 0; // to go on in the loop that propagates
+}
+
+// The lanes in which a source has a say in the result.
+static Mask deciding_lanes(Warp *warp, const OpDetail *detail, uint32_t source) {
+    const Slot *sources = detail->slots + detail->result_count;
+    if (detail->flow == FLOW_SELECT)
+        return source == 2 ? ALL_LANES : source == 0 ? predicate(warp, sources[2]) : ~predicate(warp, sources[2]);
+    const Taint *other = taint_of(warp, sources[1 - source]);
+    Mask value = predicate(warp, sources[1 - source]);
+    Mask other_is_unknown = other->undefined | (taint_of(warp, sources[source])->undefined ? 0 : other->made_up);
+    return other_is_unknown | (detail->flow == FLOW_AND ? value : ~value);
+}
+
+static void absorb(Warp *warp, Slot slot, Mask lanes, Taint *taint, Origin origins[WARP_SIZE]) {
+    const Taint *of_source = taint_of(warp, slot);
+    taint->made_up |= of_source->made_up & lanes;
+    Mask fresh = of_source->undefined & lanes & ~taint->undefined;
+    EACH_ACTIVE_LANE (lane, fresh) origins[lane] = origins_of(warp, slot)[lane];
+    taint->undefined |= fresh;
+}
+
+static void propagate_with_care(Warp *warp, const OpDetail *detail, Mask mask) {
+    Taint taint = {0};
+    Origin origins[WARP_SIZE];
+    if (detail->is_guarded) {
+        absorb(warp, detail->guard, mask, &taint, origins);
+        mask &= (predicate(warp, detail->guard) ^ detail->guard_flip) | taint.undefined;
+    }
+    for (uint32_t k = 0; k < detail->source_count; k++) {
+        Mask lanes = detail->flow == FLOW_LANEWISE ? mask : mask & deciding_lanes(warp, detail, k);
+        absorb(warp, detail->slots[detail->result_count + k], lanes, &taint, origins);
+    }
+    for (uint32_t k = 0; k < detail->result_count; k++) {
+        set_taint(warp, detail->slots[k], taint, mask);
+        EACH_ACTIVE_LANE (lane, taint.undefined & mask) origins_of(warp, detail->slots[k])[lane] = origins[lane];
+    }
+}
+
+void propagate_taint(Warp *warp, const Op *op, Mask mask) {
+    if (op->passes_taint == TAINT_SIMPLY) {
+        const Taint *a = taint_of(warp, op->slots[1]), *b = taint_of(warp, op->slots[2]);
+        const Taint *c = taint_of(warp, op->slots[3]);
+        Taint taint = {a->undefined | b->undefined | c->undefined, a->made_up | b->made_up | c->made_up};
+        if (!(taint.undefined & mask)) {
+            set_taint(warp, op->slots[0], taint, mask);
+            return;
+        }
+    }
+    propagate_with_care(warp, op->detail, mask);
+}
+
+// An origin is a site and a warp, plus one so that zero is none.
+Origin note_undefined_load(Warp *warp, const Site *site, Space space, const ArrayRef *array, uint32_t lane,
+                           int64_t offset) {
+    Block *block = warp->block;
+    UndefinedLoad **loads = &block->undefined_loads[site->index];
+    if (!*loads) *loads = or_out_of_memory(calloc(warp->worker->launch->warp_count, sizeof **loads));
+    UndefinedLoad *load = &(*loads)[warp->number];
+    load->space = space;
+    load->array = *array;
+    load->offsets[lane] = offset;
+    load->lanes = (load->block == block->index ? load->lanes : 0) | 1U << lane;
+    load->block = block->index;
+    return site->index * MAX_WARPS + warp->number + 1;
+}
+
+void report_undefined_use(Warp *warp, const Op *op, const Origin origins[WARP_SIZE], Mask lanes) {
+    while (lanes) {
+        uint32_t user = first_lane(lanes);
+        Origin origin = origins[user];
+        Mask same = 0;
+        EACH_ACTIVE_LANE (lane, lanes) same |= (Mask)(origins[lane] == origin) << lane;
+        lanes &= ~same;
+
+        const Site *site = warp->worker->kernel->sites[(origin - 1) / MAX_WARPS];
+        const Warp *loader = &warp->block->warps[(origin - 1) % MAX_WARPS];
+        const UndefinedLoad *load = &warp->block->undefined_loads[site->index][loader->number];
+        uint32_t lane = loader == warp && load->lanes >> user & 1 ? user : first_lane(load->lanes);
+        FaultRecord fault = {.kind = FAULT_UNINITIALIZED,
+                             .count = __builtin_popcount(same),
+                             .thread = thread_id(loader, lane),
+                             .space = load->space,
+                             .op = site->kind,
+                             .width = site->width,
+                             .array = load->array,
+                             .offset = load->offsets[lane],
+                             .other_place = op->detail->instruction->place,
+                             .other_thread = thread_id(warp, user).thread};
+        fault_log_add(&warp->worker->faults, site->op, warp->block->index, &fault);
+    }
+}
+
+void report_tainted_use(Warp *warp, const Op *op, Slot slot, Mask lanes, bool is_branch) {
+    const Taint *taint = taint_of(warp, slot);
+    if (taint->made_up & lanes) fault_log_made_up(&warp->worker->faults, op, is_branch);
+    note_undefined_use(warp, op, slot, lanes);
+}

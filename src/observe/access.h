@@ -1,0 +1,50 @@
+// The event that observers see: one warp's access to one array.
+#pragma once
+#include "engine/lanes.h"
+#include "machine/machine.h"
+
+// One memory instruction.
+typedef struct {
+    const Op *op;
+    PtxSpace space;
+    AccessOp kind;
+    int64_t offset;
+    uint32_t index;        // among the kernel's sites
+    uint32_t shared_index; // among those that may touch shared memory
+    uint32_t width, element_bytes, count;
+    uint32_t atomic;    // an AtomicOp
+    PtxType type;       // of an atomic
+    uint64_t arguments; // bit n: its address may derive from the nth 8 bytes of the parameters, modulo 64
+    bool is_volatile;
+    bool is_strong;    // atomic, or with a memory order
+    bool polls;        // volatile or strong, and a branch depends on what it reads
+    bool synchronizes; // volatile or strong, in a kernel that polls
+    MachineAccess machine;
+} Site;
+
+typedef enum {
+    SHAPE_SCATTERED,
+    SHAPE_UNIFORM,    // one address
+    SHAPE_CONTIGUOUS, // all 32 lanes, each right after the last
+} Shape;
+
+// Where lanes lie, in bytes from the first active one. Most sites keep one pattern, so all that follows from it is
+// worked out once.
+typedef struct {
+    _Alignas(ROW_ALIGNMENT) int32_t relative[WARP_SIZE]; // zero in inactive lanes
+    Mask mask;
+    int32_t lowest, highest;
+    Shape shape;
+} Pattern;
+
+typedef struct {
+    const Site *site;
+    const Pattern *pattern;
+    Mask mask;
+    Space space;
+    int64_t first; // the first active lane's offset in the memory that holds the array
+} Access;
+
+ALWAYS_INLINE int64_t lane_offset(const Access *access, int lane) {
+    return access->first + access->pattern->relative[lane];
+}

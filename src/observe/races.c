@@ -1,0 +1,179 @@
+#include "observe/races.h"
+
+#include "base/containers.h"
+
+#include <stdlib.h>
+
+enum {
+    THREAD_BITS = MAX_THREADS - 1,
+    WARP_BITS = THREAD_BITS & -WARP_SIZE,
+    AGREED = MAX_THREADS, // several threads wrote this same value
+    SITE_SHIFT = 11,
+};
+
+Races *races_create(uint32_t bytes, uint32_t cell_bytes, const Site *const *sites, uint32_t site_count) {
+    uint32_t cells = ROUND_UP(bytes, cell_bytes) / cell_bytes;
+    Races *races = or_out_of_memory(calloc(1, sizeof *races + 3 * (size_t)cells * sizeof(Stamp)));
+    races->cell_count = cells;
+    races->cell_shift = __builtin_ctz(cell_bytes);
+    races->sites = sites;
+    races->written = (Stamp *)(races + 1);
+    races->read = races->written + cells;
+    races->also_read = races->read + cells;
+    races->tick = 1U << SITE_SHIFT;
+    while (races->tick >> SITE_SHIFT < site_count) races->tick *= 2;
+    races->now = races->phase_start = races->tick;
+    return races;
+}
+
+void races_destroy(Races *races) { free(races); }
+
+// Squeezes the phase so far into one tick. Warps that synchronised at all within it count as having done so after it,
+// which can hide a race but never invents one.
+static void rewind_clock(Races *races) {
+    Stamp start = races->phase_start, tick = races->tick;
+    for (size_t cell = 0; cell < 3 * (size_t)races->cell_count; cell++)
+        races->written[cell] = races->written[cell] >= start ? tick | (races->written[cell] & (tick - 1)) : 0;
+    for (int thread = 0; thread < MAX_THREADS; thread++)
+        races->warp_synced[thread] = races->warp_synced[thread] > start ? 2 * tick : 0;
+    for (int k = 0; k < MAX_WARPS + CHANNEL_COUNT; k++) {
+        Knowledge *knowledge = k < MAX_WARPS ? &races->known[k] : &races->channels[k - MAX_WARPS];
+        for (int warp = 0; warp < MAX_WARPS; warp++)
+            knowledge->before[warp] = knowledge->before[warp] > start ? 2 * tick : 0;
+    }
+    races->phase_start = tick;
+    races->now = 2 * tick;
+}
+
+static Stamp advance(Races *races) {
+    if (races->now + races->tick < races->now) rewind_clock(races);
+    return races->now += races->tick;
+}
+
+void races_new_phase(Races *races) { races->phase_start = advance(races); }
+
+void races_sync_warp(Races *races, uint32_t warp, Mask lanes) {
+    Stamp now = advance(races), *synced = races->warp_synced + (size_t)warp * WARP_SIZE;
+    EACH_LANE (lane) synced[lane] = lane_fill(lanes, lane) ? now : synced[lane];
+}
+
+static void learn(Knowledge *restrict to, const Knowledge *restrict from) {
+    for (int warp = 0; warp < MAX_WARPS; warp++) to->before[warp] = MAX(to->before[warp], from->before[warp]);
+}
+
+void races_release(Races *races, uint32_t warp, uint32_t channel) {
+    Stamp now = advance(races);
+    learn(&races->channels[channel], &races->known[warp]);
+    races->channels[channel].before[warp] = now;
+}
+
+void races_acquire(Races *races, uint32_t warp, uint32_t channel) {
+    learn(&races->known[warp], &races->channels[channel]);
+}
+
+ALWAYS_INLINE bool is_anothers(Stamp earlier, Stamp mine, Stamp phase_start) {
+    return (earlier >= phase_start) & (((earlier ^ mine) & THREAD_BITS) != 0);
+}
+
+static bool meant_to_overlap(const Site *a, const Site *b, bool same_warp) {
+    if (same_warp && (a->is_volatile || b->is_volatile)) return true; // the idiom of warp-synchronous code
+    if (!(a->is_strong || a->is_volatile) || !(b->is_strong || b->is_volatile)) return false;
+    return a->is_strong || b->is_strong || a->polls || b->polls;
+}
+
+static void check(const Races *races, Stamp earlier, Stamp mine, const Site *site, Race *race) {
+    uint32_t thread = mine & THREAD_BITS, other = earlier & THREAD_BITS;
+    bool same_warp = !((earlier ^ mine) & WARP_BITS);
+    if (same_warp && MIN(races->warp_synced[thread], races->warp_synced[other]) > earlier) return;
+    if (races->known[thread / WARP_SIZE].before[other / WARP_SIZE] > earlier) return;
+    const Site *earlier_site = races->sites[(earlier & (races->tick - 1)) >> SITE_SHIFT];
+    if (meant_to_overlap(site, earlier_site, same_warp)) return;
+    if (!race->lanes) *race = (Race){.earlier_site = earlier_site, .earlier_thread = other};
+    race->lanes |= 1U << thread % WARP_SIZE;
+}
+
+// A second reader is kept so that a thread cannot hide the first by reading before it writes.
+// One from another warp is preferred, because __syncwarp cannot order it.
+ALWAYS_INLINE void note_read(Stamp *restrict read, Stamp *restrict also_read, Stamp mine, Stamp phase_start) {
+    Stamp last = *read, also = *also_read;
+    bool better = (also < phase_start) | (((last ^ mine) & WARP_BITS) != 0) | (((also ^ mine) & WARP_BITS) == 0);
+    *also_read = is_anothers(last, mine, phase_start) & better ? last : also;
+    *read = mine;
+}
+
+static Stamp first_lane_stamp(const Races *races, uint32_t warp, const Access *access) {
+    return races->now | access->site->shared_index << SITE_SHIFT | warp * WARP_SIZE;
+}
+
+// For contiguous lanes: whether another thread has a stamp of this phase on any of their cells.
+ALWAYS_INLINE bool any_anothers(const Stamp *stamps, int lane_shift, Stamp first, Stamp phase_start) {
+    uint32_t found = 0;
+    for (int cell = 0; cell < WARP_SIZE << lane_shift; cell++)
+        found |= is_anothers(stamps[cell], first + (cell >> lane_shift), phase_start);
+    return found;
+}
+
+Race races_read(Races *races, uint32_t warp, const Access *access) {
+    Stamp first = first_lane_stamp(races, warp, access), start = races->phase_start;
+    int lane_shift = __builtin_ctz(access->site->width) - (int)races->cell_shift;
+    size_t base = access->first >> races->cell_shift;
+    Race race = {0};
+    if (access->pattern->shape == SHAPE_CONTIGUOUS && !any_anothers(races->written + base, lane_shift, first, start)) {
+        Stamp *restrict read = races->read + base, *restrict also_read = races->also_read + base;
+        for (int cell = 0; cell < WARP_SIZE << lane_shift; cell++)
+            note_read(read + cell, also_read + cell, first + (cell >> lane_shift), start);
+        return race;
+    }
+    // The outer two lanes stand for all of a broadcast: at most one of them can be the writer.
+    Mask lanes = access->mask;
+    if (access->pattern->shape == SHAPE_UNIFORM) lanes = (lanes & -lanes) | 1U << (31 - __builtin_clz(lanes));
+    EACH_ACTIVE_LANE (lane, lanes) {
+        size_t from = lane_offset(access, (int)lane) >> races->cell_shift;
+        for (size_t cell = from; cell < from + (1U << lane_shift); cell++) {
+            Stamp written = races->written[cell], mine = first + lane;
+            bool also_wrote_it = written & AGREED && !((written ^ mine) & WARP_BITS);
+            if (is_anothers(written, mine, start) && !also_wrote_it) check(races, written, mine, access->site, &race);
+            note_read(races->read + cell, races->also_read + cell, mine, start);
+        }
+    }
+    if (race.lanes && lanes != access->mask) race.lanes |= access->mask & ~lanes & -(race.lanes & -race.lanes);
+    return race;
+}
+
+// An earlier lane of the same instruction has not stored its value yet.
+static const uint8_t *latest_value(const Access *access, Stamp written, Stamp first, int lane, const uint8_t *memory,
+                                   const uint8_t *values) {
+    int writer = (int)(written % WARP_SIZE);
+    bool is_pending = (written & ~(Stamp)AGREED) - writer == first && writer < lane && access->mask >> writer & 1 &&
+                      lane_offset(access, writer) == lane_offset(access, lane);
+    return is_pending ? values + (size_t)writer * access->site->width : memory + lane_offset(access, lane);
+}
+
+Race races_write(Races *races, uint32_t warp, const Access *access, const uint8_t *memory, const uint8_t *values) {
+    Stamp first = first_lane_stamp(races, warp, access), start = races->phase_start;
+    int lane_shift = __builtin_ctz(access->site->width) - (int)races->cell_shift;
+    size_t base = access->first >> races->cell_shift;
+    Race race = {0};
+    if (access->pattern->shape == SHAPE_CONTIGUOUS && !any_anothers(races->written + base, lane_shift, first, start) &&
+        !any_anothers(races->read + base, lane_shift, first, start) &&
+        !any_anothers(races->also_read + base, lane_shift, first, start)) {
+        Stamp *written = races->written + base;
+        for (int cell = 0; cell < WARP_SIZE << lane_shift; cell++) written[cell] = first + (cell >> lane_shift);
+        return race;
+    }
+    EACH_ACTIVE_LANE (lane, access->mask) {
+        size_t from = lane_offset(access, (int)lane) >> races->cell_shift;
+        Stamp mine = first + lane;
+        // Threads that store one value do not race, whatever their order.
+        bool agrees = values && is_anothers(races->written[from], mine, start) &&
+                      !memcmp(latest_value(access, races->written[from], first, (int)lane, memory, values),
+                              values + (size_t)lane * access->site->width, access->site->width);
+        for (size_t cell = from; cell < from + (1U << lane_shift); cell++) {
+            const Stamp earlier[] = {races->written[cell], races->read[cell], races->also_read[cell]};
+            for (size_t k = 0; k < COUNT_OF(earlier) && !agrees; k++)
+                if (is_anothers(earlier[k], mine, start)) check(races, earlier[k], mine, access->site, &race);
+            races->written[cell] = agrees ? mine | AGREED : mine;
+        }
+    }
+    return race;
+}

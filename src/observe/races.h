@@ -1,0 +1,47 @@
+// Finds two accesses to one cell of a block's shared memory, one of them a write, that nothing orders.
+//
+// Each cell keeps stamps of its last write and of two reads. A stamp is (clock, site, thread); the clock moves only
+// when threads synchronise. A phase is the time between two barriers of the whole block.
+#pragma once
+#include "observe/access.h"
+
+enum { MAX_WARPS = 32, MAX_THREADS = MAX_WARPS * WARP_SIZE };
+
+typedef uint32_t Stamp;
+
+// For each warp, the time before which its accesses are known to be complete.
+typedef struct {
+    Stamp before[MAX_WARPS];
+} Knowledge;
+
+enum { CHANNEL_COUNT = 17, CHANNEL_MEMORY = 16 }; // one for each named barrier, and one for all flags and locks
+
+typedef struct {
+    Stamp *written, *read, *also_read; // for each cell
+    uint32_t cell_count, cell_shift;
+    const Site *const *sites; // by shared_index
+    Stamp now, tick, phase_start;
+    Stamp warp_synced[MAX_THREADS];
+    Knowledge known[MAX_WARPS], channels[CHANNEL_COUNT];
+} Races;
+
+enum { RACES_MAX_SITES = 1 << 16 };
+
+typedef struct {
+    Mask lanes;
+    const Site *earlier_site; // that the first of them races with
+    uint32_t earlier_thread;
+} Race;
+
+// A cell is as wide as the kernel's narrowest shared access, up to a word.
+Races *races_create(uint32_t bytes, uint32_t cell_bytes, const Site *const *sites, uint32_t site_count);
+void races_destroy(Races *races);
+
+void races_new_phase(Races *races);
+void races_sync_warp(Races *races, uint32_t warp, Mask lanes);
+void races_release(Races *races, uint32_t warp, uint32_t channel);
+void races_acquire(Races *races, uint32_t warp, uint32_t channel);
+
+Race races_read(Races *races, uint32_t warp, const Access *access);
+// Call it before the write. `values` are the lanes' new ones, packed; NULL for an atomic.
+Race races_write(Races *races, uint32_t warp, const Access *access, const uint8_t *memory, const uint8_t *values);

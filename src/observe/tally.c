@@ -1,0 +1,101 @@
+#include "observe/tally.h"
+
+#include "base/containers.h"
+
+#include <stdlib.h>
+
+static Mask one_lane_for_each_address(const uint32_t offsets[WARP_SIZE], Mask mask) {
+    Mask kept = 0;
+    while (mask) {
+        uint32_t offset = offsets[__builtin_ctz(mask)];
+        int32_t same[WARP_SIZE];
+        EACH_LANE (lane) same[lane] = -(offsets[lane] == offset);
+        kept |= mask & -mask;
+        mask &= ~mask_of_fills(same);
+    }
+    return kept;
+}
+
+// The hardware interleaves threads' stacks word by word.
+static Cost local_cost(const uint32_t offsets[WARP_SIZE], Mask mask, uint32_t width) {
+    uint32_t interleaved[WARP_SIZE], words = (width + 3) / 4;
+    EACH_LANE (lane) interleaved[lane] = (offsets[lane] / 4 * WARP_SIZE + lane) * 4;
+    Cost cost = cost_in_sectors(interleaved, mask, 4);
+    return (Cost){.actual = cost.actual * words, .ideal = cost.ideal * words};
+}
+
+static Cost piece_cost(const Site *site, Space space, const uint32_t offsets[WARP_SIZE], Mask mask, uint32_t width) {
+    switch (space) {
+    case SPACE_GLOBAL: return cost_in_sectors(offsets, mask, width);
+    case SPACE_SHARED: return cost_in_wavefronts(offsets, mask, width, site->kind);
+    case SPACE_LOCAL: return local_cost(offsets, mask, width);
+    default: return (Cost){.actual = __builtin_popcount(one_lane_for_each_address(offsets, mask)), .ideal = 1};
+    }
+}
+
+Cost request_cost(const Site *site, Space space, const uint32_t offsets[WARP_SIZE], Mask mask) {
+    const MachineAccess *machine = &site->machine;
+    if (machine->lanes == MACHINE_ONE_LANE) mask &= -mask;
+    if (machine->lanes == MACHINE_SAME_ADDRESS_MERGED) mask = one_lane_for_each_address(offsets, mask);
+    Cost total = {0};
+    for (uint32_t k = 0; k < machine->piece_count; k++) {
+        uint32_t moved[WARP_SIZE], width = machine->pieces[k].width, offset = machine->pieces[k].offset;
+        EACH_LANE (lane) moved[lane] = (offsets[lane] + offset) & -width;
+        Cost cost = piece_cost(site, space, moved, mask, width);
+        total.actual += cost.actual;
+        total.ideal += cost.ideal;
+    }
+    return total;
+}
+
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+static int compare_texts(const char *a, const char *b) { return a == b ? 0 : !a ? -1 : !b ? 1 : strcmp(a, b); }
+
+int compare_places(const SourcePlace *a, const SourcePlace *b) {
+    int order = compare_texts(a->file, b->file);
+    if (!order) order = ORDER(a->line, b->line);
+    return order ? order : ORDER(a->column, b->column);
+}
+
+int compare_arrays(const ArrayRef *a, const ArrayRef *b) {
+    int order = ORDER(a->kind, b->kind);
+    if (!order) order = ORDER(a->argument, b->argument);
+    if (!order) order = ORDER(a->argument_offset, b->argument_offset);
+    return order ? order : compare_texts(a->symbol, b->symbol);
+}
+
+static int compare_rows(const AccessRecord *a, const AccessRecord *b) {
+    int order = compare_places(&a->place, &b->place);
+    if (!order) order = ORDER(a->op, b->op);
+    if (!order) order = ORDER(a->space, b->space);
+    if (!order) order = compare_arrays(&a->array, &b->array);
+    return order ? order : ORDER(a->width, b->width);
+}
+
+// Within a row, the tally with the best sample comes first, whichever worker took it.
+static int compare_tallies(const void *left, const void *right) {
+    const Tally *a = *(const Tally *const *)left, *b = *(const Tally *const *)right;
+    int order = compare_rows(&a->record, &b->record);
+    if (!order) order = ORDER(b->sampled, a->sampled);
+    if (!order) order = ORDER(a->sample_block, b->sample_block);
+    return order ? order : ORDER(a->site->index, b->site->index);
+}
+
+void tallies_merge(AccessRecord **records, const Tally **tallies, size_t count) {
+    if (count) qsort(tallies, count, sizeof(const Tally *), compare_tallies);
+    AccessRecord *last = NULL;
+    for (size_t k = 0; k < count; k++) {
+        const AccessRecord *record = &tallies[k]->record;
+        if (!record->requests) continue;
+        if (!last || compare_rows(last, record)) {
+            arrput(*records, *record);
+            last = &arrlast(*records);
+            continue;
+        }
+        last->requests += record->requests;
+        last->lanes += record->lanes;
+        last->cost += record->cost;
+        last->ideal += record->ideal;
+    }
+}

@@ -1,0 +1,32 @@
+// Counts one site's requests to one array. Each worker has its own tallies, which are merged after the launch.
+#pragma once
+#include "observe/access.h"
+#include "observe/cost.h"
+
+typedef enum { SAMPLED_NOTHING, SAMPLED_IDEAL, SAMPLED_WASTEFUL } Sampled;
+
+typedef struct Tally {
+    Sampled sampled;
+    AccessRecord record;
+    uint64_t sample_block;
+    const Site *site;
+    struct Tally *next; // of the same site
+} Tally;
+
+// Offsets are from a 128-byte boundary.
+Cost request_cost(const Site *site, Space space, const uint32_t offsets[WARP_SIZE], Mask mask);
+
+// Returns whether this request should become the tally's sample.
+ALWAYS_INLINE bool tally_add(Tally *tally, const Site *site, Cost cost, Mask mask) {
+    tally->record.requests += site->machine.piece_count;
+    tally->record.lanes += (uint64_t)site->machine.piece_count * __builtin_popcount(mask);
+    tally->record.cost += cost.actual;
+    tally->record.ideal += cost.ideal;
+    return tally->sampled < (cost.actual > cost.ideal ? SAMPLED_WASTEFUL : SAMPLED_IDEAL);
+}
+
+int compare_places(const SourcePlace *a, const SourcePlace *b);
+int compare_arrays(const ArrayRef *a, const ArrayRef *b);
+
+// Reorders the tallies, and appends one record for each place, array and operation to a growable array.
+void tallies_merge(AccessRecord **records, const Tally **tallies, size_t count);
