@@ -1,0 +1,193 @@
+// Moves tiles into and out of shared memory. On both ways neighbouring lanes take neighbouring chunks of global memory,
+// whatever the layouts are: the reordering happens as the output's chunks are gathered from shared memory.
+#pragma once
+
+#include "chunk.cuh"
+
+extern __shared__ __align__(128) unsigned char staged_bytes[];
+
+// One input's tile in shared memory. The origin is an address in the shared window, not an offset: adding the window's
+// base after the swizzle costs an instruction, and ptxas 13.0 turns that sum in a cp.async into an illegal one.
+struct Staged {
+    uint32_t origin, swizzle;
+
+    template <class T> __device__ __forceinline__ T &at(uint32_t address) const {
+        return *static_cast<T *>(__cvta_shared_to_generic(ww_swizzle(address, swizzle)));
+    }
+
+    // For a tile that has no swizzle: tells the compiler so.
+    __device__ __forceinline__ Staged unswizzled() const { return {origin, WW_NO_SWIZZLE}; }
+};
+
+static __device__ __forceinline__ uint64_t cache_policy(bool read_once) {
+    uint64_t policy = 0;
+#if __CUDA_ARCH__ >= 800
+    if (read_once)
+        asm("createpolicy.fractional.L2::evict_first.b64 %0, 1.0;" : "=l"(policy));
+    else
+        asm("createpolicy.fractional.L2::evict_normal.b64 %0, 1.0;" : "=l"(policy));
+#endif
+    return policy;
+}
+
+// Copies a chunk, or only its first `bytes` if those are fewer.
+static __device__ __forceinline__ void start_chunk_copy(uint32_t to, uintptr_t from, uint32_t bytes, uint64_t policy) {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.cg.shared.global.L2::cache_hint [%0], [%1], 16, %2, %3;" ::"r"(to), "l"(from),
+                 "r"(min(bytes, WW_CHUNK)), "l"(policy));
+#else
+    *static_cast<Chunk *>(__cvta_shared_to_generic(to)) =
+        bytes < WW_CHUNK ? load_partial_chunk(from, bytes) : __ldcg(reinterpret_cast<const Chunk *>(from));
+#endif
+}
+
+static __device__ __forceinline__ void finish_staging() {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+    __syncthreads();
+}
+
+// Calls visit(row) for each of the tile's rows that falls to a thread.
+template <class Visit>
+static __device__ __forceinline__ void for_each_row(const ww_walk &walk, const ww_spread &spread, ww_seat seat,
+                                                    uint32_t last, Visit visit) {
+    if (seat.item >= spread.width) return;
+    const ww_walk_axis &axis = walk.axes[0];
+    const uint32_t step = spread.rows.value;
+    if (walk.rank == 1) {
+        const uint32_t count = last & axis.edge ? axis.edge_extent : walk.count;
+        ww_row row = ww_find_row(&walk, seat.row, last);
+#pragma unroll 1
+        for (uint32_t index = seat.row; index < count; index += step, ww_walk_along(&row, &axis, step, last))
+            visit(row);
+        return;
+    }
+#pragma unroll 1
+    for (uint32_t index = seat.row; index < walk.count; index += step) {
+        const ww_row row = ww_find_row(&walk, index, last);
+        if (row.exists) visit(row);
+    }
+}
+
+// Starts to copy every chunk that holds a byte of the tile.
+static __device__ __forceinline__ Staged start_staging(const ww_memory &memory, const ww_tiling &tiling, int input,
+                                                       const ww_position &position) {
+    const ww_stage &stage = tiling.stage[input];
+    const uintptr_t origin = uintptr_t(memory.origin[input + 1]) + position.offset[input + 1];
+    const uint32_t window = uint32_t(__cvta_generic_to_shared(staged_bytes));
+    const Staged staged = {window + stage.origin + uint32_t(origin % WW_CHUNK), stage.swizzle};
+    const ww_seat seat = ww_find_seat(&stage.spread, threadIdx.x);
+    const uint64_t policy = cache_policy(tiling.read_once);
+    const int32_t start = ww_clip(&stage.row_start, position.last) + seat.item * WW_CHUNK;
+    const int32_t bytes = ww_clip(&stage.row_bytes, position.last) - seat.item * WW_CHUNK;
+    const uint32_t step = stage.spread.width * WW_CHUNK;
+    for_each_row(stage.rows, stage.spread, seat, position.last, [&](const ww_row &row) {
+        uint32_t to = staged.origin + start + row.shared[input];
+        int32_t left = bytes + to % WW_CHUNK;
+        uintptr_t from = (origin + start + row.global) / WW_CHUNK * WW_CHUNK;
+#pragma unroll 1
+        for (to -= to % WW_CHUNK; left > 0; left -= step, to += step, from += step)
+            start_chunk_copy(ww_swizzle(to, staged.swizzle), from, left, policy);
+    });
+    return staged;
+}
+
+// Bit i is set if the row passes a multiple of the period just after element `first + i`.
+static __device__ __forceinline__ uint32_t carries_after(const ww_store &store, int level, uint32_t first) {
+    const uint32_t to_go = store.period[level].value - 1 - ww_take_digit(&first, &store.period[level]);
+    return to_go < WW_CHUNK ? store.period_bits[level] << to_go : 0;
+}
+
+template <class Bits, int Carries>
+static __device__ __forceinline__ Chunk gather_elements(const ww_store &store, const ww_gather &gather, Staged staged,
+                                                        uint32_t address, uint32_t first) {
+    const uint32_t inner = Carries > 0 ? carries_after(store, 0, first) : 0;
+    const uint32_t outer = Carries > 1 ? carries_after(store, 1, first) : 0;
+    Elements<Bits> elements;
+#pragma unroll
+    for (int i = 0; i < per_chunk<Bits>; i++) {
+        elements.at[i] = staged.at<Bits>(address);
+        address += inner >> i & 1 ? gather.step + gather.carry[0] : gather.step;
+        if (outer >> i & 1) address += gather.carry[1];
+    }
+    return elements.chunk;
+}
+
+// Collects a chunk's worth of an output row, from element `first` on. `row` is that row's address in shared memory.
+// With narrow elements this sets the pace, so each case gets a loop that does no more than it needs.
+template <class Bits>
+static __device__ __forceinline__ Chunk gather_chunk(const ww_store &store, int input, Staged staged, uint32_t row,
+                                                     uint32_t first) {
+    const ww_gather &gather = store.gather[input];
+    const bool plain = sizeof(Bits) < 4 && staged.swizzle == WW_NO_SWIZZLE;
+    if (gather.carry[0] | gather.carry[1]) {
+        const uint32_t address = row + ww_gather_offset(&store, input, first);
+        if (plain && !gather.carry[1])
+            return gather_elements<Bits, 1>(store, gather, staged.unswizzled(), address, first);
+        return gather_elements<Bits, 2>(store, gather, staged, address, first);
+    }
+    const uint32_t address = row + first * gather.step;
+    if (gather.step == sizeof(Bits)) {
+        const uint32_t shift = address % WW_CHUNK;
+        const Chunk low = staged.at<Chunk>(address - shift);
+        return shift ? shift_chunks(low, staged.at<Chunk>(address - shift + WW_CHUNK), shift) : low;
+    }
+    if (plain) return gather_elements<Bits, 0>(store, gather, staged.unswizzled(), address, first);
+    return gather_elements<Bits, 0>(store, gather, staged, address, first);
+}
+
+template <class Bits> static __device__ __forceinline__ uint32_t elements_to_boundary(const Bits *at, uint32_t mask) {
+    return (-uint32_t(uintptr_t(at)) & mask) / sizeof(Bits);
+}
+
+// Writes the output's tile. `source` has chunk(row, i) and element(row, i), for what starts at element i of a row.
+template <class Bits, class Source>
+static __device__ __forceinline__ void store_tile(const ww_memory &memory, const ww_store &store,
+                                                  const ww_position &position, const Source &source) {
+    const ww_seat seat = ww_find_seat(&store.spread, threadIdx.x);
+    const uint32_t length = ww_clip(&store.length, position.last);
+    char *const origin = memory.origin[0] + position.offset[0];
+    const auto store_chunks = [&](const ww_row &row, uint32_t begin, uint32_t end) {
+#pragma unroll 1
+        for (uint32_t i = begin + seat.item * per_chunk<Bits>; i < end; i += store.spread.width * per_chunk<Bits>)
+            __stwb(reinterpret_cast<Chunk *>(origin + row.global + i * uint32_t(sizeof(Bits))), source.chunk(row, i));
+    };
+    if (!store.ragged)
+        return for_each_row(store.rows, store.spread, seat, position.last,
+                            [&](const ww_row &row) { store_chunks(row, 0, length); });
+
+    const uint32_t begin_mask = position.first & store.length.edge ? 0 : store.seam_mask;
+    const uint32_t end_mask = position.last & store.length.edge ? 0 : store.seam_mask;
+    for_each_row(store.rows, store.spread, seat, position.last, [&](const ww_row &row) {
+        const Bits *const out = reinterpret_cast<Bits *>(origin + row.global);
+        const uint32_t begin = elements_to_boundary(out, begin_mask);
+        const uint32_t end = length + elements_to_boundary(out + length, end_mask);
+        const uint32_t aligned = begin + elements_to_boundary(out + begin, WW_CHUNK - 1);
+        const uint32_t body = store.stride == sizeof(Bits) ? min(aligned, end) : end;
+        const uint32_t in_chunks = (end - body) / per_chunk<Bits> * per_chunk<Bits>;
+        store_chunks(row, body, body + in_chunks);
+        // What lies before and after the whole chunks, or all of a row with gaps, goes one element a lane.
+#pragma unroll 1
+        for (uint32_t i = begin + seat.item; i < end - in_chunks; i += store.spread.width) {
+            const uint32_t element = i < body ? i : i + in_chunks;
+            __stwb(reinterpret_cast<Bits *>(origin + row.global + element * store.stride),
+                   source.element(row, element));
+        }
+    });
+}
+
+// A source that reads one staged input as it is.
+template <class Bits> struct Reader {
+    const ww_store &store;
+    int input;
+    Staged staged;
+
+    __device__ __forceinline__ Chunk chunk(const ww_row &row, uint32_t i) const {
+        return gather_chunk<Bits>(store, input, staged, staged.origin + row.shared[input], i);
+    }
+
+    __device__ __forceinline__ Bits element(const ww_row &row, uint32_t i) const {
+        return staged.at<Bits>(staged.origin + row.shared[input] + ww_gather_offset(&store, input, i));
+    }
+};

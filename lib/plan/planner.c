@@ -1,0 +1,56 @@
+/* Picks the kernel, and remembers recent plans: shaping a tile takes longer than a launch. */
+#include "parts.h"
+
+#include <string.h>
+
+enum { REMEMBERED_PLANS = 8 };
+
+static bool plan_tiles(ww_tile_plan *plan, const ww_problem *problem) {
+    ww_tile tile;
+    ww_shape_tile(&tile, problem);
+    if (!ww_plan_tiling(&plan->tiling, &tile, 0)) return false;
+    ww_plan_store(&plan->store, &tile);
+    ww_choose_swizzles(&plan->tiling, problem, &plan->store, NULL);
+    plan->terms = (uint32_t)tile.extent[own_axis(problem)];
+    plan->term_step = (int32_t)tile.staging[0].stride[own_axis(problem)];
+    return true;
+}
+
+bool ww_make_plan(ww_plan *plan, const ww_problem *problem) {
+    plan->scratch_bytes = 0;
+    const int64_t length = problem->axes[own_axis(problem)].extent;
+    if (problem->operation == WW_SUM && problem->rank > 1 && length > 0 && length <= SHORT_AXIS) {
+        plan->kernel = WW_SHORT_SUM_KERNEL;
+        return plan_tiles(&plan->tiles, problem);
+    }
+    if (problem->operation == WW_SUM) {
+        plan->kernel = WW_SUM_KERNEL;
+        return ww_plan_sum(plan, problem);
+    }
+    if (is_scan(problem)) {
+        plan->kernel = WW_SCAN_KERNEL;
+        return ww_plan_scan(plan, problem);
+    }
+    plan->kernel = ww_plan_rows(&plan->rows, problem) ? WW_ROW_KERNEL : WW_TILE_KERNEL;
+    return plan->kernel == WW_ROW_KERNEL || plan_tiles(&plan->tiles, problem);
+}
+
+const ww_plan *ww_find_plan(const ww_problem *problem) {
+    static _Thread_local struct {
+        ww_problem problems[REMEMBERED_PLANS]; /* an unused one has rank 0, and so matches nothing */
+        ww_plan plans[REMEMBERED_PLANS];
+        unsigned next;
+    } recent;
+    _Static_assert(offsetof(ww_problem, axes) == 12 * sizeof(int32_t), "a problem is compared by its bytes");
+
+    const size_t bytes = offsetof(ww_problem, axes) + sizeof(ww_axis) * (size_t)problem->rank;
+    for (unsigned age = 1; age <= REMEMBERED_PLANS; age++) {
+        const unsigned slot = (recent.next - age) % REMEMBERED_PLANS;
+        if (memcmp(&recent.problems[slot], problem, bytes) == 0) return &recent.plans[slot];
+    }
+    const unsigned slot = recent.next++ % REMEMBERED_PLANS;
+    recent.problems[slot].rank = 0;
+    if (!ww_make_plan(&recent.plans[slot], problem)) return NULL;
+    memcpy(&recent.problems[slot], problem, bytes);
+    return &recent.plans[slot];
+}

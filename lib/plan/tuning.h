@@ -1,0 +1,50 @@
+/* The planner's thresholds, from timings on an H100. */
+#ifndef WW_TUNING_H
+#define WW_TUNING_H
+
+enum {
+    /* Rows of at least these bytes need no tiles: when they consist of whole chunks, and when they do not. */
+    LONG_ALIGNED_ROW = 128,
+    LONG_RAGGED_ROW = 1024,
+    /* A broadcast input larger than this would leave the L2 cache between two uses. */
+    CACHED_BYTES = 4 << 20,
+
+    /* Input bytes in a tile. Small arrays get smaller tiles, so that each multiprocessor has several. */
+    TILE_BYTES = 64 << 10,
+    SMALLEST_TILE_BYTES = 4 << 10,
+    TILES_PER_MULTIPROCESSOR = 6,
+    THREADS = 256,
+    /* How much more the output counts than an input when the order of tiles is chosen. */
+    OUTPUT_ORDER_WEIGHT = 16,
+
+    /* Costs for comparing shapes, as bytes that could be moved in the same time. */
+    TILE_WASTE = 1000,
+    ROW_WASTE = 24,
+    RAGGED_ROW_WASTE = 16,    /* on top of that, for a row that is not aligned */
+    SPLIT_SECTOR_WASTE = 200, /* a sector that is written in parts is also read from DRAM */
+    OVERLAP_PERCENT = 40,     /* of the bytes that two tiles both read */
+    TREE_WASTE = 32,          /* for each byte of a scan's state, where tiles look back through a tree */
+    RELAY_WASTE = 6,          /* and where each hears only from the one before */
+
+    /* Rows that a sum or scan wants before its tiles grow along the axis. */
+    NARROWEST_SCAN_ROW = 128,
+    WIDEST_SCAN_ROW = 2048,
+    SUM_ROW_BYTES = 2048,
+    /* In an array of up to SMALL_ARRAY_BYTES: for a sum, and for either if that lets one tile span the axis. */
+    SMALL_ARRAY_BYTES = 16 << 20,
+    SMALL_SUM_ROW_BYTES = 128,
+    NARROWEST_ROW_BYTES = 32,
+    SHORTEST_SEGMENT = 8,
+
+    /* A sum's chains are split to give each multiprocessor up to this many blocks. */
+    SUM_BLOCKS_PER_MULTIPROCESSOR = 2,
+    /* Up to this size a sum gains from leaving the L2 cache as it is. Beyond, that way of reading is the slower. */
+    READ_ONCE_BYTES = 256 << 20,
+
+    /* A scan's input that passes while its running total makes one step through the L2 cache. */
+    RELAY_BYTES = 8 << 20,
+    RADIX_BITS = 3,
+    MOST_SCOUTS = 32,
+};
+
+#endif
