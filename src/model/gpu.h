@@ -19,9 +19,8 @@ typedef struct {
     uint32_t sm_count, threads_per_sm, blocks_per_sm, registers_per_block;
     uint32_t shared_per_sm, shared_per_block; // bytes; the latter with opt-in
     uint64_t l2_bytes, memory_bytes;
-    uint32_t mhz;
+    uint32_t mhz, bus_bits;
     double peak_gb_per_s;
-    uint32_t bus_bits;
 } Gpu;
 
 const Gpu *gpu_table(size_t *count);

@@ -84,7 +84,7 @@ static void free_text(Codec *codec, const char **text) {
     if (bytes == 0) return;
     if (!codec->reading) {
         codec_reserve(codec, bytes);
-        memcpy(codec->bytes + codec->at, *text, bytes);
+        if (*text) memcpy(codec->bytes + codec->at, *text, bytes);
     } else if (bytes <= codec->size - codec->at) {
         *text = arena_string(&codec->scratch, (const char *)codec->bytes + codec->at, bytes - 1);
     } else {

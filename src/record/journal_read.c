@@ -62,7 +62,7 @@ void journal_read_progress(const char *folder, JournalProgress *progress) {
 // The entry's bytes are in the codec.
 static void deliver(const JournalEntry *entry, Codec *codec, const JournalReader *reader) {
     const char *text = (const char *)codec->bytes;
-    switch (entry->kind) {
+    switch ((EntryKind)entry->kind) {
     case ENTRY_NAME: codec_add_name(codec, text, codec->size); break;
     case ENTRY_LAUNCH: {
         if (!reader->on_launch) break;

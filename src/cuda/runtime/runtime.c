@@ -73,7 +73,7 @@ void *handle_new(HandleKind kind, size_t bytes) {
     return handle;
 }
 
-bool handle_is(HandleKind kind, const void *handle) { return hmget(handles, handle) == kind; }
+HandleKind handle_kind(const void *handle) { return hmget(handles, handle); }
 
 void handle_delete(void *handle) {
     (void)hmdel(handles, handle);

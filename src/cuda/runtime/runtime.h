@@ -49,5 +49,6 @@ typedef enum {
 } HandleKind;
 
 void *handle_new(HandleKind kind, size_t bytes);
-bool handle_is(HandleKind kind, const void *handle);
+HandleKind handle_kind(const void *handle); // 0 if it is none
+static inline bool handle_is(HandleKind kind, const void *handle) { return handle && handle_kind(handle) == kind; }
 void handle_delete(void *handle);
