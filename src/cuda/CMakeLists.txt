@@ -35,7 +35,5 @@ function(add_link_name target name)
         COMMAND ${CMAKE_COMMAND} -E create_symlink $<TARGET_FILE_NAME:${target}> $<TARGET_FILE_DIR:${target}>/${name})
 endfunction()
 
-if(TARGET ww_engine)
-    add_subdirectory(runtime)
-endif()
+add_subdirectory(runtime)
 add_subdirectory(driver)

@@ -61,9 +61,9 @@ static cudaError_t set_resource(Texture *texture, const struct cudaResourceDesc 
     }
 }
 
-static EdgeMode edge_mode(enum cudaTextureAddressMode mode, bool normalized) {
+static EdgeMode edge_mode(enum cudaTextureAddressMode mode) {
     if (mode == cudaAddressModeBorder) return EDGE_BORDER;
-    if (mode == cudaAddressModeClamp || !normalized) return EDGE_CLAMP;
+    if (mode == cudaAddressModeClamp) return EDGE_CLAMP;
     return mode == cudaAddressModeWrap ? EDGE_WRAP : EDGE_MIRROR;
 }
 
@@ -75,8 +75,7 @@ static cudaError_t set_sampling(Texture *texture, const struct cudaTextureDesc *
     if (texture->is_linear_memory) return cudaSuccess;
     texture->normalized_coordinates = sampling->normalizedCoords;
     texture->interpolates = sampling->filterMode == cudaFilterModeLinear;
-    for (int axis = 0; axis < 3; axis++)
-        texture->edges[axis] = edge_mode(sampling->addressMode[axis], sampling->normalizedCoords);
+    for (int axis = 0; axis < 3; axis++) texture->edges[axis] = edge_mode(sampling->addressMode[axis]);
     memcpy(texture->border, sampling->borderColor, sizeof texture->border);
     bool gives_floats = unit_float || texture->kind == TEXEL_FLOAT;
     return texture->interpolates && !gives_floats ? cudaErrorInvalidFilterSetting : cudaSuccess;
