@@ -67,7 +67,7 @@ void bank_conflict_describe(const Draft *draft) {
     else
         finding->help = "lay the array out so that a warp's lanes fall in different banks: bank = byte offset / 4 % 32";
 
-    finding->message = arena_format(arena, "shared memory needs %sx the passes it could",
+    finding->message = arena_format(arena, "each warp takes %sx the passes it needs through shared memory",
                                     words_ratio(arena, access->cost, access->ideal));
     draft_note(draft, arena_format(arena, "%s: %s", pattern_sentence(arena, &view, access), cause));
 }

@@ -29,6 +29,13 @@ static void label_other(const Draft *draft, const char *identifier, const char *
         draft_label(draft, (Label){fault->other_place, identifier, fault->other_op != OP_LOAD, text});
 }
 
+// The detail of a barrier or a deadlock says what the thread does.
+static void label_thread(const Draft *draft, const char *usual_deed) {
+    const FaultRecord *fault = draft->finding->fault;
+    label_here(draft, arena_format(draft->arena, "%s %s", thread_name(draft, fault->thread.thread),
+                                   fault->detail ? fault->detail : usual_deed));
+}
+
 static const char *explain_access(const Draft *draft, const FaultRecord *fault, const ArrayView *view) {
     return arena_format(draft->arena, "%s %s", words_op_on(fault->op),
                         array_element(draft->arena, view, fault->offset));
@@ -90,10 +97,11 @@ static void describe_race(const Draft *draft, const FaultRecord *fault, const Ar
 
 static void describe_barrier(const Draft *draft, const FaultRecord *fault, const ArrayView *view) {
     (void)view;
-    draft->finding->message = "only part of the block reaches this barrier";
-    label_here(draft, "some threads wait here, and others do not come");
-    label_other(draft, NULL,
-                arena_format(draft->arena, "%s skips it and gets here", thread_name(draft, fault->other_thread)));
+    draft->finding->message = "only some of the threads reach this barrier";
+    label_thread(draft, "skips it while others wait here");
+    label_other(
+        draft, NULL,
+        arena_format(draft->arena, "%s goes on to use shared memory here", thread_name(draft, fault->other_thread)));
     draft->finding->help = "move the barrier out of the condition, and give every thread of the block the same number "
                            "of turns in a loop that holds one";
 }
@@ -101,7 +109,7 @@ static void describe_barrier(const Draft *draft, const FaultRecord *fault, const
 static void describe_deadlock(const Draft *draft, const FaultRecord *fault, const ArrayView *view) {
     (void)view;
     draft->finding->message = "threads wait for each other, and none can go on";
-    label_here(draft, arena_format(draft->arena, "%s waits here", thread_name(draft, fault->thread.thread)));
+    label_thread(draft, "waits here");
     label_other(draft, NULL, arena_format(draft->arena, "%s waits here", thread_name(draft, fault->other_thread)));
     draft->finding->help = "every thread that a barrier or a mask names must reach it, and a flag that is waited for "
                            "must be set by a thread that can run";
@@ -188,7 +196,9 @@ void fault_describe(const Draft *draft) {
         describers[fault->kind](draft, fault, &view);
     else
         describe_host_access(draft, fault);
-    if (fault->detail) finding->message = arena_format(draft->arena, "%s: %s", finding->message, fault->detail);
+    bool detail_is_label = fault->kind == FAULT_BARRIER || fault->kind == FAULT_DEADLOCK;
+    if (fault->detail && !detail_is_label)
+        finding->message = arena_format(draft->arena, "%s: %s", finding->message, fault->detail);
     if (!fault->made_up) return;
     draft_note(draft, "this came from made-up data (a default fill, or what skipped blocks would have written), so it "
                       "may not happen with yours");

@@ -114,6 +114,19 @@ static void add_weight(Findings *findings, Rule rule, SourcePlace place, double 
     take_example(findings, site);
 }
 
+// Warps take turns, so one race is often seen from both of its lines. It is reported at the read, or else the first.
+static bool mirrors_a_race(const LaunchRecord *launch, uint32_t index) {
+    const FaultRecord *race = &launch->faults[index];
+    if (race->kind != FAULT_RACE || same_line(race->place, race->other_place)) return false;
+    for (uint32_t i = 0; i < launch->fault_count; i++) {
+        const FaultRecord *other = &launch->faults[i];
+        if (other->kind != FAULT_RACE || !same_line(other->place, race->other_place)) continue;
+        bool preferred = (other->op == OP_LOAD) == (race->op == OP_LOAD) ? i < index : other->op == OP_LOAD;
+        if (preferred && same_line(other->other_place, race->place)) return true;
+    }
+    return false;
+}
+
 // A fault that made-up data caused proves nothing against the user's code, so it is only a warning.
 static void add_fault(Findings *findings, uint32_t index) {
     const FaultRecord *fault = &findings->launch->faults[index];
@@ -141,7 +154,8 @@ uint32_t findings_add_launch(Findings *findings, const LaunchRecord *launch, uin
     findings->repeats = count;
     findings->fired = 0;
 
-    for (uint32_t i = 0; i < launch->fault_count; i++) add_fault(findings, i);
+    for (uint32_t i = 0; i < launch->fault_count; i++)
+        if (!mirrors_a_race(launch, i)) add_fault(findings, i);
     add_waste(findings, RULE_UNCOALESCED, uncoalesced_waste);
     add_waste(findings, RULE_BANK_CONFLICT, bank_conflict_waste);
     double idle = underfilled_waste(launch, findings->gpu);

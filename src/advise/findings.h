@@ -9,7 +9,7 @@ typedef enum { SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_NOTE } Severity;
 typedef struct {
     SourcePlace place;
     const char *identifier; // the word to point at, if the line holds it; may be NULL
-    bool is_target;         // point at its first use on the line, not its last
+    bool is_target;         // it is written, not read
     const char *text;
 } Label;
 

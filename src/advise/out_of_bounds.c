@@ -4,8 +4,6 @@
 
 #include <inttypes.h>
 
-enum { NULL_PAGE_BYTES = 1 << 20 };
-
 // What lies from the argument's pointer to the allocation's end.
 static uint64_t bytes_ahead(const ArrayRef *array) { return array->bytes - array->start; }
 
@@ -14,17 +12,26 @@ static const char *amount(Arena *arena, const ArrayView *view, uint64_t bytes) {
     return bytes % element ? words_count(arena, bytes, "byte") : words_count(arena, bytes / element, "element");
 }
 
+// An access that is refused though it lies inside its array is a write to constant memory.
+static bool is_inside(const FaultRecord *fault) {
+    uint64_t from_start = (uint64_t)fault->offset + fault->array.start;
+    return from_start < fault->array.bytes && fault->width <= fault->array.bytes - from_start;
+}
+
 static const char *explain(const Draft *draft, const FaultRecord *fault, const ArrayView *view) {
     Arena *arena = draft->arena;
     const ArrayRef *array = &fault->array;
     if (array->kind == ARRAY_NONE)
         return arena_format(arena, "%s address 0x%" PRIx64, words_op_on(fault->op), (uint64_t)fault->offset);
+    const char *access =
+        arena_format(arena, "%s %s", words_op_on(fault->op), array_element(arena, view, fault->offset));
+    if (is_inside(fault)) return access;
     uint64_t from_start = (uint64_t)fault->offset + array->start;
     const char *where =
         (int64_t)from_start < 0
             ? arena_format(arena, "%s before the start", amount(arena, view, -from_start))
             : arena_format(arena, "%s past the end", amount(arena, view, from_start + fault->width - array->bytes));
-    return arena_format(arena, "%s %s: %s", words_op_on(fault->op), array_element(arena, view, fault->offset), where);
+    return arena_format(arena, "%s: %s", access, where);
 }
 
 typedef struct {
@@ -82,12 +89,14 @@ void out_of_bounds_describe(const Draft *draft, const FaultRecord *fault, const 
     const ArrayRef *array = &fault->array;
     fault_label(draft, explain);
     if (array->kind == ARRAY_NONE) {
-        bool null = (uint64_t)fault->offset < NULL_PAGE_BYTES && fault->space == SPACE_GLOBAL;
-        finding->message = arena_format(arena, "%s %s", words_op_on(fault->op),
-                                        null ? "a null pointer" : "an address that is in no device array");
-        finding->help = null ? "check that the pointer was set, and that its cudaMalloc succeeded"
-                             : "check that the pointer came from cudaMalloc or its kin: a kernel cannot use memory "
-                               "from malloc or new";
+        finding->message = arena_format(arena, "%s an address that is in no array", words_op_on(fault->op));
+        finding->help = "check the index, and that the pointer came from a cudaMalloc that succeeded";
+        return;
+    }
+
+    if (is_inside(fault)) {
+        finding->message = arena_format(arena, "%s %s", words_op_on(fault->op), view->name);
+        finding->help = "keep data that kernels write in global memory";
         return;
     }
 

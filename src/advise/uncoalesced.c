@@ -31,8 +31,7 @@ static const char *help_for_stride(const LaunchRecord *launch, const AccessRecor
     uint64_t warps = dim3_volume(launch->grid) * ((dim3_volume(launch->block) + WARP_SIZE - 1) / WARP_SIZE);
     if (launch->block.x == 1) return "make the block at least 32 wide in x, and let threadIdx.x choose the column";
     if (is_transpose(launch, access) && (launch->block.y > 1 || launch->grid.y > 1))
-        return "this is a transpose, and no launch shape coalesces both sides: read a tile into shared memory by rows, "
-               "then write it out by rows";
+        return "this is a transpose, so no launch shape coalesces both sides: go through a tile in shared memory";
     if (launch->block.y > 1)
         return "swap the roles of x and y, in the kernel and in the grid, so that threadIdx.x chooses the column";
     if (access->requests > warps)

@@ -86,6 +86,7 @@ NvccLine nvcc_line_sort(const char *const *arguments, size_t count) {
         }
         if (is_among(&flag, " dc device-c ")) arrput(line.flags, "-rdc=true");
         if (is_among(&flag, " x ")) all_cuda = has_suffix(arguments[i], "cu");
+        line.only_asks |= is_among(&flag, " dryrun E preprocess M MM ");
         line.wants_cubin |= is_among(&flag, " cubin ");
     }
     for (ptrdiff_t i = 0; i < arrlen(line.inputs); i++)

@@ -10,6 +10,7 @@ typedef struct {
     const char **inputs;
     const char **sources; // the inputs that hold CUDA
     bool wants_cubin;
+    bool only_asks; // it compiles nothing
 } NvccLine;
 
 NvccLine nvcc_line_sort(const char *const *arguments, size_t count);

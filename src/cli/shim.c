@@ -27,7 +27,7 @@ static bool be_nvcc(Arena *arena, const char *const *arguments, size_t count, Er
     if (appended) setenv("NVCC_APPEND_FLAGS", appended, 1);
 
     NvccLine line = nvcc_line_sort(arguments, count);
-    for (ptrdiff_t i = 0; i < arrlen(line.sources); i++) {
+    for (ptrdiff_t i = 0; i < arrlen(line.sources) && !line.only_asks; i++) {
         Recipe recipe = compile_recipe(arena, &line, line.sources[i]);
         recipe_save(arena, line.sources[i], &recipe);
     }

@@ -78,14 +78,24 @@ static size_t subscripted_length(const char *word, size_t length) {
     return length;
 }
 
+// Whether "=" follows, after any fields. A compound assignment reads too, so it does not count.
+static bool is_assigned(const char *after) {
+    while (in_word(*after) || *after == '.' || *after == ' ') after++;
+    return after[0] == '=' && after[1] != '=';
+}
+
 // The compiler's column is that of the statement, so the array's name is a better place for a caret.
+// If the line reads the array in different ways, none of them is singled out.
 static const char *find_identifier(const char *line, const Label *label) {
     const char *found = NULL, *comment = strstr(line, "//");
     size_t length = strlen(label->identifier);
     for (const char *at = line; (at = strstr(at, label->identifier)) && !(comment && at > comment); at += length) {
         if ((at > line && (in_word(at[-1]) || at[-1] == '.')) || in_word(at[length])) continue;
-        found = at;
-        if (label->is_target) break;
+        if (label->is_target) return at;
+        size_t whole = subscripted_length(at, length);
+        if (is_assigned(at + whole)) continue;
+        if (found && strncmp(found, at, whole) != 0) return NULL;
+        if (!found) found = at;
     }
     return found;
 }
