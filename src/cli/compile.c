@@ -121,9 +121,10 @@ static void fail_with_log(Session *session, const char *source, const char *log)
 CompileResult compile_program(Session *session, const NvccLine *line, const char *program) {
     Arena *arena = &session->arena;
     const Toolkit *toolkit = &session->toolkit;
-    // Our folder also answers the user's own -lcudart and -lcuda.
+    // Our folder answers nvcc's -lcudart and the user's -lcuda. With `-cudart none`, nvcc would skip -rdc's device
+    // link.
     const char *ending[] = {"-cudart",
-                            "none",
+                            "shared",
                             "-cudadevrt",
                             "none",
                             "-o",
