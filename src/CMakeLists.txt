@@ -12,6 +12,8 @@ function(add_stage name)
 endfunction()
 
 add_stage(base)
+# stb_ds's hash shifts bytes into an int's sign bit, which GCC and Clang define.
+set_source_files_properties(base/containers.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=shift)
 target_include_directories(ww_base PUBLIC .)
 target_compile_definitions(ww_base PUBLIC _GNU_SOURCE)
 target_compile_options(ww_base PUBLIC -Wall -Wextra)

@@ -77,6 +77,30 @@ static MachineAccess compare(const PtxInstruction *instruction, Span code) {
     return change;
 }
 
+// ptxas may merge neighbours and then split them again, and both parts keep the first one's line. So a dropped
+// neighbour is still there if the line has two accesses that are just as far apart.
+static void keep_split_neighbours(const PtxFunction *function, MachineAccess *changes, uint32_t index, Span code) {
+    enum { NEARBY = 64, MERGED_BYTES = 16 };
+    PtxAccess access = access_of(&function->instructions[index]);
+    if (code.end - code.begin < 2 || changes[index].piece_count != 1 || access.kind == SASS_ATOMIC) return;
+    const SassInstruction *end = MIN(code.end, code.begin + NEARBY);
+    for (uint32_t i = index - MIN(index, NEARBY); i < MIN(function->instruction_count, index + NEARBY); i++) {
+        if (!changes[i].instruction || changes[i].piece_count) continue;
+        PtxAccess dropped = access_of(changes[i].instruction);
+        int64_t distance = (int64_t)((uint64_t)dropped.offset - access.offset);
+        if (!access_shares_base(access, dropped) || !distance || distance <= -MERGED_BYTES || distance >= MERGED_BYTES)
+            continue;
+        const SassInstruction *own = NULL, *other = NULL;
+        for (const SassInstruction *a = code.begin; a < end; a++)
+            for (const SassInstruction *b = code.begin; b < end; b++)
+                if (performs(a, access) && performs(b, access) && (int64_t)b->offset - a->offset == distance)
+                    own = a, other = b;
+        if (!own) continue;
+        changes[index].pieces[0].width = own->width;
+        add_piece(&changes[index], (int32_t)distance, other->width);
+    }
+}
+
 // Where ptxas has unrolled a loop and merged the accesses of several rounds, no one PTX instruction stands for a
 // request: each does when its turn comes.
 static void spread_across_rounds(const PtxFunction *function, MachineAccess *changes, uint32_t index) {
@@ -106,12 +130,15 @@ static bool differs(const MachineAccess *change) {
 
 static void compare_function(MachineAccess **changed, Arena *scratch, const PtxFunction *function, Span code) {
     MachineAccess *changes = ARENA_NEW(scratch, MachineAccess, function->instruction_count);
+    Span *spans = ARENA_NEW(scratch, Span, function->instruction_count);
     for (uint32_t i = 0; i < function->instruction_count; i++) {
-        const PtxInstruction *instruction = &function->instructions[i];
-        changes[i] = compare(instruction, take_before(&code, instruction->text_offset + 1));
+        spans[i] = take_before(&code, function->instructions[i].text_offset + 1);
+        changes[i] = compare(&function->instructions[i], spans[i]);
     }
     for (uint32_t i = 0; i < function->instruction_count; i++)
         if (changes[i].piece_count) spread_across_rounds(function, changes, i);
+    for (uint32_t i = 0; i < function->instruction_count; i++)
+        if (!changes[i].only_when_aligned) keep_split_neighbours(function, changes, i, spans[i]);
     for (uint32_t i = 0; i < function->instruction_count; i++)
         if (differs(&changes[i])) arrput(*changed, changes[i]);
 }

@@ -21,7 +21,6 @@ Cost cost_of_swap(const uint32_t offsets[WARP_SIZE], uint32_t mask, uint32_t wid
 // MACHINE_RETRY_LOOP: each round is one load and one swap. Retries that other warps cause are left out.
 typedef struct {
     Cost loads, swaps;
-    uint32_t rounds;
 } RetryCost;
 
 RetryCost cost_of_retries(const uint32_t offsets[WARP_SIZE], uint32_t mask, uint32_t width);

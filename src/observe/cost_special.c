@@ -42,6 +42,11 @@ static Mask without_overtaken(const uint32_t offsets[WARP_SIZE], Mask tried) {
 }
 
 RetryCost cost_of_retries(const uint32_t offsets[WARP_SIZE], uint32_t mask, uint32_t width) {
+    // If no two addresses share a bank, as in a sum into one place, all rounds are alike.
+    if (width <= WORD_BYTES && cost_in_wavefronts(offsets, mask, width, OP_LOAD).actual == 1) {
+        uint16_t rounds = cost_in_wavefronts(offsets, mask, width, OP_ATOMIC).actual;
+        return (RetryCost){.loads = {rounds, rounds}, .swaps = {2 * rounds, 2 * rounds}};
+    }
     RetryCost total = {0};
     while (mask) {
         // Lanes that meet a bank conflict fail at once, without taking a wavefront.
@@ -50,7 +55,6 @@ RetryCost cost_of_retries(const uint32_t offsets[WARP_SIZE], uint32_t mask, uint
         swap.ideal = MIN(swap.actual, 2 * ((__builtin_popcount(mask) * width + LINE_BYTES - 1) / LINE_BYTES));
         add_cost(&total.swaps, swap);
         add_cost(&total.loads, cost_in_wavefronts(offsets, mask, width, OP_LOAD));
-        total.rounds++;
         mask &= ~(width <= WORD_BYTES ? tried : without_overtaken(offsets, tried));
     }
     return total;
@@ -64,11 +68,6 @@ static uint32_t wavefronts_through_cache(const uint32_t *from, const uint32_t *t
         total += cost_in_wavefronts(from, lanes, width, OP_STORE).actual;
     }
     return total;
-}
-
-static uint32_t count_distinct(uint32_t keys[WARP_SIZE], Mask mask) {
-    fill_inactive(keys, mask);
-    return __builtin_popcount(distinct_lanes(keys));
 }
 
 // Past L1, each source sector is fetched once for each shared sector that it goes to. A wavefront moves sectors from
@@ -99,6 +98,7 @@ CopyCost cost_of_async_copy(const uint32_t from[WARP_SIZE], const uint32_t to[WA
         count_past_cache(&cost, from, to, mask);
     else
         cost.shared.actual = wavefronts_through_cache(from, to, mask, width);
+    if (bypasses_cache) cost.global.ideal = MIN(cost.global.actual, (__builtin_popcount(mask) + 1) / 2);
     cost.shared.ideal = MIN(cost.shared.actual, (__builtin_popcount(mask) * width + LINE_BYTES - 1) / LINE_BYTES);
     return cost;
 }

@@ -42,3 +42,8 @@ ALWAYS_INLINE Mask distinct_lanes(const uint32_t keys[WARP_SIZE]) {
     }
     return ~mask_of_fills(repeats);
 }
+
+ALWAYS_INLINE uint32_t count_distinct(uint32_t keys[WARP_SIZE], Mask mask) {
+    fill_inactive(keys, mask);
+    return __builtin_popcount(distinct_lanes(keys));
+}

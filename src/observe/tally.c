@@ -1,20 +1,9 @@
 #include "observe/tally.h"
 
 #include "base/containers.h"
+#include "observe/distinct.h"
 
 #include <stdlib.h>
-
-static Mask one_lane_for_each_address(const uint32_t offsets[WARP_SIZE], Mask mask) {
-    Mask kept = 0;
-    while (mask) {
-        uint32_t offset = offsets[__builtin_ctz(mask)];
-        int32_t same[WARP_SIZE];
-        EACH_LANE (lane) same[lane] = -(offsets[lane] == offset);
-        kept |= mask & -mask;
-        mask &= ~mask_of_fills(same);
-    }
-    return kept;
-}
 
 // The hardware interleaves threads' stacks word by word.
 static Cost local_cost(const uint32_t offsets[WARP_SIZE], Mask mask, uint32_t width) {
@@ -24,20 +13,32 @@ static Cost local_cost(const uint32_t offsets[WARP_SIZE], Mask mask, uint32_t wi
     return (Cost){.actual = cost.actual * words, .ideal = cost.ideal * words};
 }
 
+// Constant memory serves one address at a time.
+static Cost constant_cost(const uint32_t offsets[WARP_SIZE], Mask mask) {
+    uint32_t keys[WARP_SIZE];
+    EACH_LANE (lane) keys[lane] = offsets[lane] & INT32_MAX;
+    return (Cost){.actual = count_distinct(keys, mask), .ideal = 1};
+}
+
 static Cost piece_cost(const Site *site, Space space, const uint32_t offsets[WARP_SIZE], Mask mask, uint32_t width) {
     switch (space) {
     case SPACE_GLOBAL: return cost_in_sectors(offsets, mask, width);
-    case SPACE_SHARED: return cost_in_wavefronts(offsets, mask, width, site->kind);
+    case SPACE_SHARED:
+        if (site->machine.lanes == MACHINE_RETRY_LOOP) return cost_of_retries(offsets, mask, width).swaps;
+        if (site->machine.lanes == MACHINE_COMPARE_AND_SWAP) return cost_of_swap(offsets, mask, width);
+        if (site->machine.lanes == MACHINE_SAME_ADDRESS_MERGED)
+            return cost_in_wavefronts(offsets, mask, width, OP_STORE);
+        return cost_in_wavefronts(offsets, mask, width, site->kind);
     case SPACE_LOCAL: return local_cost(offsets, mask, width);
-    default: return (Cost){.actual = __builtin_popcount(one_lane_for_each_address(offsets, mask)), .ideal = 1};
+    default: return constant_cost(offsets, mask);
     }
 }
 
 Cost request_cost(const Site *site, Space space, const uint32_t offsets[WARP_SIZE], Mask mask) {
     const MachineAccess *machine = &site->machine;
     if (machine->lanes == MACHINE_ONE_LANE) mask &= -mask;
-    if (machine->lanes == MACHINE_SAME_ADDRESS_MERGED) mask = one_lane_for_each_address(offsets, mask);
     Cost total = {0};
+    if (machine->only_when_aligned && offsets[__builtin_ctz(mask)] % machine->pieces[0].width) return total;
     for (uint32_t k = 0; k < machine->piece_count; k++) {
         uint32_t moved[WARP_SIZE], width = machine->pieces[k].width, offset = machine->pieces[k].offset;
         EACH_LANE (lane) moved[lane] = (offsets[lane] + offset) & -width;

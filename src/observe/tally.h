@@ -17,12 +17,17 @@ typedef struct Tally {
 Cost request_cost(const Site *site, Space space, const uint32_t offsets[WARP_SIZE], Mask mask);
 
 // Returns whether this request should become the tally's sample.
-ALWAYS_INLINE bool tally_add(Tally *tally, const Site *site, Cost cost, Mask mask) {
-    tally->record.requests += site->machine.piece_count;
-    tally->record.lanes += (uint64_t)site->machine.piece_count * __builtin_popcount(mask);
+ALWAYS_INLINE bool tally_add_requests(Tally *tally, uint64_t requests, Cost cost, Mask mask) {
+    tally->record.requests += requests;
+    tally->record.lanes += requests * __builtin_popcount(mask);
     tally->record.cost += cost.actual;
     tally->record.ideal += cost.ideal;
     return tally->sampled < (cost.actual > cost.ideal ? SAMPLED_WASTEFUL : SAMPLED_IDEAL);
+}
+
+// An access that costs nothing was part of another round's request.
+ALWAYS_INLINE bool tally_add(Tally *tally, const Site *site, Cost cost, Mask mask) {
+    return cost.actual && tally_add_requests(tally, site->machine.piece_count, cost, mask);
 }
 
 int compare_places(const SourcePlace *a, const SourcePlace *b);

@@ -179,7 +179,7 @@ void analyse(Decoder *decoder) {
             if (draft->control == CONTROL_BRANCH) choose_branch(kernel, decoder->bodies[b], draft, callees_poll);
             if (!site) continue;
             site->synchronizes = any_polls && (site->is_volatile || site->is_strong);
-            draft->spec.run = access_handler(site);
+            if (!draft->spec.run) draft->spec.run = access_handler(site);
         }
     }
 }

@@ -2,6 +2,7 @@
 // the timings that the hardware allows, so waiting for one takes no op.
 #include "engine/decode/memory_rules.h"
 
+#include "base/containers.h"
 #include "engine/arithmetic/arithmetic.h"
 
 static const Op *test_phase(Warp *warp, const Op *op, Mask mask) {
@@ -107,7 +108,7 @@ static void lower_bulk_copy(Lowering *lowering) {
 }
 
 // An optional operand says how many bytes to read, or whether to read none; the rest are zeros.
-static void lower_small_copy(Lowering *lowering, uint32_t operand_count) {
+static void lower_small_copy(Lowering *lowering, uint32_t operand_count, bool bypasses_cache) {
     uint64_t bytes = operand(lowering, 2)->bits;
     if (take_space(lowering) != PTX_SHARED || take_space(lowering) != PTX_GLOBAL ||
         (bytes != 4 && bytes != 8 && bytes != 16)) {
@@ -117,8 +118,9 @@ static void lower_small_copy(Lowering *lowering, uint32_t operand_count) {
     uint32_t count = bytes / 4;
     Value values[6];
     for (uint32_t k = 0; k < count; k++) values[k] = temporary(lowering, ROW_32);
-    AccessSpec read = {PTX_GLOBAL, OP_LOAD,        address(lowering, operand(lowering, 1), PTX_GLOBAL),
-                       4,          .count = count, .values = values};
+    AccessSpec read = {
+        PTX_GLOBAL,       OP_LOAD,          address(lowering, operand(lowering, 1), PTX_GLOBAL), 4, .count = count,
+        .values = values, .uncounted = true};
     const PtxOperand *limit = operand_count > 3 ? operand(lowering, 3) : NULL;
     if (limit && !(limit->kind == PTX_INTEGER && limit->bits == bytes)) {
         for (uint32_t k = 0; k < count; k++) emit_move(lowering, values[k], word(lowering, 0));
@@ -132,14 +134,21 @@ static void lower_small_copy(Lowering *lowering, uint32_t operand_count) {
                                        values[count + 1], 0, 0);
         }
     }
+    AccessSpec write = {PTX_SHARED, OP_STORE,         address(lowering, operand(lowering, 0), PTX_SHARED), 4, count,
+                        values,     .uncounted = true};
+    AsyncCopy *copy = ARENA_NEW(kernel_arena(lowering), AsyncCopy, 1);
+    copy->bypasses_cache = bypasses_cache;
     emit_access(lowering, read);
-    emit_access(lowering, (AccessSpec){PTX_SHARED, OP_STORE, address(lowering, operand(lowering, 0), PTX_SHARED), 4,
-                                       .count = count, .values = values});
+    copy->read = arrlast(lowering->decoder->kernel->sites);
+    emit_access(lowering, write);
+    copy->write = arrlast(lowering->decoder->kernel->sites);
+    emit(lowering, (OpSpec){count_async_copy, (Value[]){read.address.base, write.address.base}, .source_count = 2,
+                            .data = copy, .flow = FLOW_OWN, .guard = read.guard});
 }
 
 static void lower_copy(Lowering *lowering) {
     if (!take(lowering, "async") || take(lowering, "reduce")) refuse(lowering, NULL);
-    bool is_bulk = take(lowering, "bulk");
+    bool is_bulk = take(lowering, "bulk"), bypasses_cache = take(lowering, "cg");
     take_cache_hints(lowering);
     uint32_t operand_count = lowering->instruction->operand_count - (lowering->used_operands != 0);
     if (take_one_of(lowering, "commit_group wait_group wait_all") >= 0) {
@@ -154,7 +163,7 @@ static void lower_copy(Lowering *lowering) {
     } else if (is_bulk) {
         lower_bulk_copy(lowering);
     } else {
-        lower_small_copy(lowering, operand_count);
+        lower_small_copy(lowering, operand_count, bypasses_cache);
     }
 }
 

@@ -199,6 +199,10 @@ static void lower_atomic(Lowering *lowering) {
         return;
     }
     Address at = address(lowering, operand(lowering, has_result), space);
+    if (space != PTX_GLOBAL && (!is_integer(type) || ptx_type_bits(type) != 32)) {
+        Site loads = {.space = space, .offset = at.offset, .element_bytes = ptx_type_bits(type) / 8, .count = 1};
+        emit_site(lowering, loads, (OpSpec){count_retried_loads, &at.base, .source_count = 1}, true);
+    }
     for (uint32_t k = 0; k < count; k++, at.offset += ptx_type_bits(type) / 8) {
         Value b = source(lowering, item(lowering, operand(lowering, has_result + 1), k), type);
         Value c = op == ATOMIC_CAS ? source(lowering, operand(lowering, has_result + 2), type) : b;

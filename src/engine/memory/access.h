@@ -66,6 +66,20 @@ enum { MBARRIER_FIELD_BITS = 20, MBARRIER_PHASE_SHIFT = 63 };
 
 void run_atomic(Warp *warp, const Op *op, const Access *access, Region *region);
 
+// ---- side_counts.c ----
+
+// Source: the address of an atomic that the hardware may emulate with a loop. Its data is a Site for the loop's loads.
+Handler count_retried_loads;
+
+// Two uncounted sites that have just run.
+typedef struct {
+    const Site *read, *write;
+    bool bypasses_cache;
+} AsyncCopy;
+
+// Sources: the addresses of the two sites of its data, an AsyncCopy.
+Handler count_async_copy;
+
 // ---- copies.c ----
 
 // Results: the words. Sources: a generic address and how many bytes to read there.
