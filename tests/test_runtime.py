@@ -11,7 +11,7 @@ import pytest
 PROGRAMS = pathlib.Path(__file__).parent / "programs" / "runtime"
 SECTIONS = sorted(path.stem for path in (PROGRAMS / "recorded").glob("*.txt"))
 # The others make wrong calls on purpose.
-FAULTLESS = {"attributes", "capture", "device", "functions", "host_threads", "pools", "streams"}
+FAULTLESS = {"attributes", "capture", "device", "functions", "graph_memory", "host_threads", "pools", "streams"}
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +38,7 @@ def build_elsewhere(warpwise_path, tmp_path_factory):
         program = tmp_path_factory.mktemp("elsewhere") / "program"
         stand_ins = warpwise_path.parent / "lib" / "warpwise"
         runtime = (
-            [] if static else ["-cudart", "none", f"-L{stand_ins}", "-lcudart", "-Xlinker=--allow-shlib-undefined"]
+            [] if static else ["-cudart", "shared", f"-L{stand_ins}"]
         )
         subprocess.run([nvcc, *arguments, "-cudadevrt", "none", *runtime, "-o", program], cwd=PROGRAMS, check=True)
         return program
@@ -109,6 +109,10 @@ def test_the_budget_ends_a_runaway_loop(mishap):
     result = mishap("runaway", "--max-instructions", "100000")
     assert result.status == 2
     assert "--max-instructions" in result.stderr
+
+
+def test_a_signal_handler_may_exit_during_a_launch(mishap):
+    assert mishap("alarm").status == 0
 
 
 def test_forked_children_are_reported_too(mishap):

@@ -80,6 +80,11 @@ void memory_hold(void *pointer) {
     if (allocation) allocation->holders++;
 }
 
+bool memory_is_held(void *pointer) {
+    const Allocation *allocation = hmgetp_null(allocations, pointer);
+    return allocation && allocation->holders;
+}
+
 void memory_let_go(void *pointer) {
     Allocation *allocation = hmgetp_null(allocations, pointer);
     if (allocation && --allocation->holders == 0 && allocation->freed) release(allocation);

@@ -18,6 +18,7 @@ void memory_reset(void);
 
 // A graph's allocation has one address for all its launches, so it stays until the last node lets go of it.
 void memory_hold(void *pointer);
+bool memory_is_held(void *pointer);
 void memory_let_go(void *pointer);
 void memory_revive(void *pointer);
 

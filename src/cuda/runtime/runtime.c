@@ -6,7 +6,8 @@
 
 Runtime runtime;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+// Recursive, because a program's signal handler may call exit in the middle of a launch, and exit calls the runtime.
+static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static _Thread_local cudaError_t last_error;
 static struct {
     const void *key;
@@ -19,7 +20,7 @@ void runtime_unlock(void) { pthread_mutex_unlock(&lock); }
 // As on a GPU, a child cannot use the card that its parent started: the engine's threads do not survive a fork.
 static void disown_card(void) {
     runtime.fatal_error = cudaErrorInitializationError;
-    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 }
 
 void runtime_enter(void) {

@@ -16,7 +16,8 @@ cudaError_t work_check(const Work *work) {
         return check_value(handle_is(HANDLE_GRAPH, work->child) || handle_is(HANDLE_EXEC, work->child));
     case cudaGraphNodeTypeWaitEvent:
     case cudaGraphNodeTypeEventRecord: return check_value(handle_is(HANDLE_EVENT, work->event));
-    case cudaGraphNodeTypeMemFree: return memory_check_free(work->memory, false);
+    case cudaGraphNodeTypeMemFree:
+        return memory_is_held(work->memory) ? cudaSuccess : memory_check_free(work->memory, false);
     default: return cudaSuccess;
     }
 }

@@ -48,7 +48,8 @@ int main(int argc, char **argv) {
         {"functions", functions}, {"host_threads", host_threads}, {"failed_assert", failed_assert},
         {"trap", trap},           {"allocation", allocation},     {"pools", pools},
         {"copies", copies},       {"symbols", symbols},           {"streams", streams},
-        {"capture", capture},     {"graph_nodes", graph_nodes},   {"textures", textures}};
+        {"capture", capture},     {"graph_nodes", graph_nodes},   {"graph_memory", graph_memory},
+        {"textures", textures}};
     setvbuf(stdout, nullptr, _IOLBF, 0);
     if (argc == 2) sections.at(argv[1])();
     return argc != 2;

@@ -72,6 +72,11 @@ int main(int, char **argv) {
     if (section == "driver") cuInit(0);
     if (section == "forks") forks();
     if (section == "runaway") spin<<<1, 1>>>(prepare());
+    if (section == "alarm") {
+        signal(SIGALRM, [](int) { exit(0); });
+        int *data = prepare();
+        spin<<<1, 1>>>((count<<<1, 1>>>(data), ualarm(200000, 0), data));
+    }
     if (section == "killed") {
         int *data = prepare();
         for (int i = 0; i < 1000; i++) count<<<1, 32>>>(data);

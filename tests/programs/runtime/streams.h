@@ -167,3 +167,27 @@ inline void graph_nodes() {
     SHOW(cudaGraphDestroyNode(copy));
     print_shape(graph);
 }
+
+// One graph allocates and another frees, in turns.
+inline void graph_memory() {
+    cudaGraph_t graph;
+    cudaGraphExec_t allocate, release;
+    cudaGraphNode_t node;
+    cudaMemAllocNodeParams request = {
+        {cudaMemAllocationTypePinned, cudaMemHandleTypeNone, {cudaMemLocationTypeDevice, 0}}};
+    request.bytesize = 8;
+    MUST(cudaGraphCreate(&graph, 0));
+    SHOW(cudaGraphAddMemAllocNode(&node, graph, nullptr, 0, &request));
+    SHOW(cudaGraphInstantiate(&allocate, graph));
+    SHOW(cudaGraphLaunch(allocate, 0));
+    SHOW(cudaFreeAsync(request.dptr, 0));
+    MUST(cudaGraphCreate(&graph, 0));
+    SHOW(cudaGraphAddMemFreeNode(&node, graph, nullptr, 0, request.dptr));
+    SHOW(cudaGraphInstantiate(&release, graph));
+    for (int round = 1; round <= 2; round++) {
+        SHOW(cudaGraphLaunch(allocate, 0));
+        SHOW(cudaMemsetAsync(request.dptr, round, 8, 0));
+        print_device("bytes", (char *)request.dptr, 2);
+        SHOW(cudaGraphLaunch(release, 0));
+    }
+}
