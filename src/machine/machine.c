@@ -6,7 +6,8 @@
 
 #include <string.h>
 
-enum { WIDEST_ACCESS = 32 };
+enum { WIDEST_ACCESS = 32, MERGED_BYTES = 16 };
+enum { NEARBY = 64 }; // instructions
 
 typedef struct {
     const SassInstruction *begin, *end;
@@ -77,27 +78,54 @@ static MachineAccess compare(const PtxInstruction *instruction, Span code) {
     return change;
 }
 
-// ptxas may merge neighbours and then split them again, and both parts keep the first one's line. So a dropped
-// neighbour is still there if the line has two accesses that are just as far apart.
-static void keep_split_neighbours(const PtxFunction *function, MachineAccess *changes, uint32_t index, Span code) {
-    enum { NEARBY = 64, MERGED_BYTES = 16 };
-    PtxAccess access = access_of(&function->instructions[index]);
-    if (code.end - code.begin < 2 || changes[index].piece_count != 1 || access.kind == SASS_ATOMIC) return;
-    const SassInstruction *end = MIN(code.end, code.begin + NEARBY);
-    for (uint32_t i = index - MIN(index, NEARBY); i < MIN(function->instruction_count, index + NEARBY); i++) {
-        if (!changes[i].instruction || changes[i].piece_count) continue;
-        PtxAccess dropped = access_of(changes[i].instruction);
-        int64_t distance = (int64_t)((uint64_t)dropped.offset - access.offset);
-        if (!access_shares_base(access, dropped) || !distance || distance <= -MERGED_BYTES || distance >= MERGED_BYTES)
-            continue;
-        const SassInstruction *own = NULL, *other = NULL;
-        for (const SassInstruction *a = code.begin; a < end; a++)
-            for (const SassInstruction *b = code.begin; b < end; b++)
-                if (performs(a, access) && performs(b, access) && (int64_t)b->offset - a->offset == distance)
-                    own = a, other = b;
-        if (!own) continue;
-        changes[index].pieces[0].width = own->width;
-        add_piece(&changes[index], (int32_t)distance, other->width);
+static uint64_t distance_between(PtxAccess a, PtxAccess b) {
+    uint64_t forward = (uint64_t)a.offset - (uint64_t)b.offset;
+    return MIN(forward, -forward);
+}
+
+static bool is_absorbed(PtxAccess dropped, const MachineAccess *begin, const MachineAccess *end) {
+    for (const MachineAccess *kept = begin; kept < end; kept++) {
+        if (!kept->piece_count) continue;
+        PtxAccess access = access_of(kept->instruction);
+        if (access_shares_base(access, dropped) && distance_between(access, dropped) < kept->pieces[0].width)
+            return true;
+    }
+    return false;
+}
+
+// Whether an access nearby, `distance` bytes from this one, has no machine code and was not merged into another.
+static bool has_lost_neighbour(const PtxFunction *function, const MachineAccess *changes, uint32_t index,
+                               uint32_t distance) {
+    const MachineAccess *begin = changes + index - MIN(index, NEARBY),
+                        *end = changes + MIN(function->instruction_count, index + NEARBY);
+    PtxAccess access = access_of(changes[index].instruction);
+    for (const MachineAccess *other = begin; other < end; other++) {
+        if (!other->instruction || other->piece_count) continue;
+        PtxAccess dropped = access_of(other->instruction);
+        bool are_variables = access.base->variable && dropped.base->variable && !access_shares_base(access, dropped);
+        if (dropped.kind == access.kind && dropped.space == access.space &&
+            (are_variables || distance_between(access, dropped) == distance) && !is_absorbed(dropped, begin, end))
+            return true;
+    }
+    return false;
+}
+
+// ptxas may merge neighbours and then split them again, and both parts keep one's line.
+static void keep_split_neighbour(const PtxFunction *function, MachineAccess *changes, uint32_t index, Span code) {
+    enum { COPIES_SEARCHED = 8 };
+    if (changes[index].piece_count != 1) return;
+    PtxAccess access = access_of(changes[index].instruction);
+    const SassInstruction *end = code.begin + MIN(code.end - code.begin, COPIES_SEARCHED);
+    for (const SassInstruction *low = code.begin; low < end; low++) {
+        for (const SassInstruction *high = code.begin; high < end; high++) {
+            int64_t distance = (int64_t)high->offset - low->offset;
+            if (distance < low->width || distance >= MERGED_BYTES || !performs(low, access) || !performs(high, access))
+                continue;
+            if (!has_lost_neighbour(function, changes, index, distance)) continue;
+            changes[index].pieces[0].width = low->width;
+            add_piece(&changes[index], (int32_t)distance, high->width);
+            return;
+        }
     }
 }
 
@@ -138,7 +166,7 @@ static void compare_function(MachineAccess **changed, Arena *scratch, const PtxF
     for (uint32_t i = 0; i < function->instruction_count; i++)
         if (changes[i].piece_count) spread_across_rounds(function, changes, i);
     for (uint32_t i = 0; i < function->instruction_count; i++)
-        if (!changes[i].only_when_aligned) keep_split_neighbours(function, changes, i, spans[i]);
+        if (!changes[i].only_when_aligned) keep_split_neighbour(function, changes, i, spans[i]);
     for (uint32_t i = 0; i < function->instruction_count; i++)
         if (differs(&changes[i])) arrput(*changed, changes[i]);
 }

@@ -173,7 +173,7 @@ static void parse_instruction(Parser *parser, Token start, const PtxOperand *gua
                                   .text_offset = start.text - parser->module->text};
     parser_count_item(parser);
     arrput(parser->instructions, instruction);
-    lines_mark_instruction(parser->lines);
+    lines_mark_instruction(parser->lines, instruction.opcode);
 }
 
 static const PtxOperand *parse_guard(Parser *parser) {

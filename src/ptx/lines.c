@@ -44,6 +44,7 @@ struct LineTable {
     Frame *frames;
     uint32_t indexed; // how many frames `latest` has seen
     uint32_t current;
+    bool is_merged;  // the last .loc had no line
     uint32_t *marks; // a frame for each instruction
     Body *bodies;
 };
@@ -191,19 +192,26 @@ void parse_loc_directive(Parser *parser) {
             parser_expected(parser, "'function_name' or 'inlined_at'");
         }
     }
-    // Line 0 marks code that the compiler merged from several lines. It stays with the line before, or its caller.
     uint32_t index = add_frame(parser, frame);
-    if (frame.position.line || frame.caller != NO_FRAME) parser->lines->current = index;
+    parser->lines->is_merged = !frame.position.line && frame.caller == NO_FRAME;
+    if (!parser->lines->is_merged) parser->lines->current = index;
 }
 
 void lines_start_function(LineTable *lines) { lines->current = NO_FRAME; }
-void lines_mark_instruction(LineTable *lines) { arrput(lines->marks, lines->current); }
+
+// Line 0 marks code that the compiler merged from several branches. A load was hoisted from the lines after it; the
+// rest stays with the line before.
+void lines_mark_instruction(LineTable *lines, const char *opcode) {
+    arrput(lines->marks, lines->is_merged && !strcmp(opcode, "ld") ? NO_FRAME : lines->current);
+}
 
 void lines_end_function(LineTable *lines, PtxInstruction *instructions, uint32_t count) {
-    // What comes before a function's first .loc belongs with it.
-    size_t last = arrlenu(lines->marks) - 1;
-    for (size_t back = 1; back < count; back++)
-        if (lines->marks[last - back] == NO_FRAME) lines->marks[last - back] = lines->marks[last - back + 1];
+    // An instruction with no line takes the next one's.
+    uint32_t next = lines->current;
+    for (size_t back = 1; back <= count; back++) {
+        uint32_t *mark = &lines->marks[arrlenu(lines->marks) - back];
+        next = *mark = *mark == NO_FRAME ? next : *mark;
+    }
     arrput(lines->bodies, ((Body){instructions, count}));
 }
 

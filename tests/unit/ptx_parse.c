@@ -157,7 +157,7 @@ static void places_are_the_innermost_user_frame(void **state) {
         ".loc 1 5 2, function_name $f, inlined_at 1 20 1\n .loc 2 90 3, function_name $g+4, inlined_at 1 5 2\n b;\n"
         ".loc 1 21 1\n .loc 1 5 2, function_name $f, inlined_at 1 21 1\n .loc 2 90 3, function_name $g, inlined_at 1 5 "
         "2\n c;\n"
-        ".loc 1 0 0\n d;\n .loc 2 91 1\n e;\n"
+        ".loc 1 0 0\n st;\n ld;\n .loc 2 91 1\n e;\n"
         ".loc 2 9 1 // x.h:9:1 @[ /usr/include/y.h:3 @[ lib/b.cu:4:7 @[ main.cu:30:2 ] ] ]\r\n f;\n }\n"
         ".file 1 \"/caf\\303\\251/a \\\"b\\\".cu\", 0, 0\n .file 2 \"/usr/include/x.h\"\n .file 3 \"/src\" "
         "\"lib/b.cu\"");
@@ -168,8 +168,9 @@ static void places_are_the_innermost_user_frame(void **state) {
     assert_int_not_equal(code[2].call_path, code[3].call_path);
     assert_int_equal(code[3].call_path, code[4].call_path);
     assert_place(code[5].place, "/usr/include/x.h", 91, true);
-    assert_place(code[6].place, "/src/lib/b.cu", 4, false);
-    assert_int_equal(code[6].place.column, 7);
+    assert_place(code[6].place, "/usr/include/x.h", 91, true);
+    assert_place(code[7].place, "/src/lib/b.cu", 4, false);
+    assert_int_equal(code[7].place.column, 7);
 }
 
 static void library_files_are_told_from_the_users(void **state) {
