@@ -17,6 +17,7 @@ typedef struct {
     const PtxFunction *source;
     OpList code;
     uint32_t frame_bytes, stack_bytes;
+    uint32_t array_bytes; // the start of its stack, which pointers may reach; the rest is for calls
     const StackRange *parameters, *results;
     bool is_lowered;
 } Function;
@@ -47,6 +48,7 @@ typedef struct {
     const char *symbol;
     uint32_t offset, bytes;
     bool is_dynamic; // its length is the launch's
+    bool starts_zeroed;
 } SharedArray;
 
 // What a value may differ between. One that does not differ both ways is computed ahead, once.

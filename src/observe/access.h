@@ -15,7 +15,7 @@ typedef struct {
     uint32_t atomic;    // an AtomicOp
     PtxType type;       // of an atomic
     uint64_t arguments; // bit n: its address may derive from the nth 8 bytes of the parameters, modulo 64
-    bool is_volatile;
+    bool is_call_parameter, is_volatile;
     bool is_strong;    // atomic, or with a memory order
     bool polls;        // volatile or strong, and a branch depends on what it reads
     bool synchronizes; // volatile or strong, in a kernel that polls

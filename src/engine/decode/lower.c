@@ -277,6 +277,7 @@ void lower_function(Decoder *decoder, Body *body) {
     if (!source->is_kernel) {
         function->parameters = stack_ranges(&lowering, source->parameters, source->parameter_count);
         function->results = stack_ranges(&lowering, source->results, source->result_count);
+        function->array_bytes = function->stack_bytes;
     }
     uint32_t *first_draft = ARENA_NEW(&decoder->scratch, uint32_t, count + 1);
     for (uint32_t k = 0; k <= count && !decoder->failed; k++) {

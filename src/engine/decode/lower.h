@@ -87,7 +87,7 @@ typedef struct {
     const Value *values;
     Value guard;
     bool uncounted; // checked for faults, but not a request of the hardware's
-    bool is_volatile, is_strong;
+    bool is_volatile, is_strong, is_call_parameter;
 } AccessSpec;
 
 void emit_access(Lowering *lowering, AccessSpec spec);

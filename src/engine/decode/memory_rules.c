@@ -52,6 +52,7 @@ void emit_access(Lowering *lowering, AccessSpec spec) {
                      .offset = spec.address.offset + (int64_t)from * spec.element_bytes,
                      .element_bytes = spec.element_bytes,
                      .count = step,
+                     .is_call_parameter = spec.is_call_parameter,
                      .is_volatile = spec.is_volatile,
                      .is_strong = spec.is_strong};
         OpSpec op = {.values = values,
@@ -162,7 +163,7 @@ static void lower_transfer(Lowering *lowering, AccessOp op) {
     if (spec.space == PTX_PARAM) {
         if (load_parameters(lowering, brackets, &spec)) return;
         // What a call passes by name lives in registers on a GPU.
-        spec.uncounted = item(lowering, brackets, 0)->kind == PTX_VARIABLE;
+        spec.uncounted = spec.is_call_parameter = item(lowering, brackets, 0)->kind == PTX_VARIABLE;
         spec.space = spec.uncounted || !lowering->body->function->source->is_kernel ? PTX_LOCAL : PTX_CONST;
     }
     spec.address = address(lowering, brackets, spec.space);

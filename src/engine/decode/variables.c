@@ -18,6 +18,7 @@ StackRange stack_range(Lowering *lowering, const PtxVariable *variable) {
         }
         hmput(lowering->stack_offsets, variable, offset);
         function->stack_bytes = offset + variable->bytes;
+        if (variable->space == PTX_LOCAL) function->array_bytes = function->stack_bytes;
     }
     return (StackRange){hmget(lowering->stack_offsets, variable), variable->bytes};
 }
@@ -46,8 +47,9 @@ static uint32_t shared_address(Lowering *lowering, const void *identity, SharedA
 
 // Cooperative groups keep their scratch space here.
 uint32_t reserved_shared_address(Lowering *lowering) {
-    return shared_address(lowering, &RESERVED_KEY,
-                          (SharedArray){"reserved shared memory", .bytes = RESERVED_SHARED_BYTES});
+    return shared_address(
+        lowering, &RESERVED_KEY,
+        (SharedArray){"reserved shared memory", .bytes = RESERVED_SHARED_BYTES, .starts_zeroed = true});
 }
 
 // With separate compilation, an extern shared array of a stated size is defined in another module.

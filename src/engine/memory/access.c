@@ -113,8 +113,15 @@ static const Op *access_each_lane(Warp *warp, const Op *op, Mask mask) {
     Mask by_space[SPACE_CONSTANT + 1] = {0};
     Region first_regions[SPACE_CONSTANT + 1];
     EACH_ACTIVE_LANE (lane, mask) {
-        LaneAccess one = {lane,        addresses[lane], site->width,     site->width,
-                          site->space, site->kind,      site->arguments, made_up >> lane & 1};
+        LaneAccess one = {lane,
+                          addresses[lane],
+                          site->width,
+                          site->width,
+                          site->space,
+                          site->kind,
+                          site->arguments,
+                          made_up >> lane & 1,
+                          site->is_call_parameter};
         Region region;
         if (locate_or_report(warp, op, &one, &region)) {
             Access access = {site, &ONE_ADDRESS, 1U << lane, region.space,
@@ -138,14 +145,15 @@ static const Op *access_stacks(Warp *warp, const Op *op, Mask mask, const uint32
     const Site *site = op->data;
     SiteState *state = &warp->worker->sites[site->index];
     const Frame *frame = warp->frame;
-    uint32_t offsets[WARP_SIZE], stride = warp->worker->kernel->stack_bytes, top = frame->function->stack_bytes,
-                                 bad = 0;
+    uint32_t offsets[WARP_SIZE], stride = warp->worker->kernel->stack_bytes, bad = 0;
+    int32_t last = (int32_t)(stack_reach(warp, site->is_call_parameter) - site->width);
     EACH_LANE (lane) {
         offsets[lane] = places[lane] + lane * stride;
-        bad |= ((places[lane] >= frame->stack_offsets[lane] + top) | (places[lane] & (site->width - 1))) &
-               lane_fill(mask, lane);
+        int32_t place = (int32_t)places[lane];
+        bool is_outside = (place < 0) | (place > (int32_t)frame->stack_offsets[lane] + last);
+        bad |= (is_outside | (places[lane] & (site->width - 1))) & lane_fill(mask, lane);
     }
-    // Since stacks end on a multiple of any width, an aligned access that starts inside one ends inside it.
+
     if (bad) return access_each_lane(warp, op, mask);
     if (!pattern_matches(&state->pattern, offsets, sizeof *offsets, mask))
         pattern_learn(&state->pattern, offsets, sizeof *offsets, mask, site->width);

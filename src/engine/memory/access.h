@@ -24,7 +24,7 @@ typedef struct {
     PtxSpace space;
     AccessOp op;
     uint64_t arguments;
-    bool made_up;
+    bool made_up, is_call_parameter;
 } LaneAccess;
 
 // Reports a fault and returns false, or finds where the bytes are.
@@ -34,6 +34,11 @@ bool warp_read_generic(Warp *warp, const Op *op, uint32_t lane, uint64_t address
 ALWAYS_INLINE Store *store_of(Warp *warp, Region *region) {
     if (region->space == SPACE_SHARED) return &warp->block->shared;
     return region->space == SPACE_LOCAL ? &warp->stack : &region->store;
+}
+
+// How far up the running function's part of the stack an access may go.
+ALWAYS_INLINE uint32_t stack_reach(const Warp *warp, bool is_call_parameter) {
+    return is_call_parameter ? warp->frame->function->stack_bytes : warp->frame->function->array_bytes;
 }
 
 // ---- marks.c: taint on its way through memory ----

@@ -108,7 +108,7 @@ static const char *why_nowhere(uint64_t address) {
 bool locate_or_report(Warp *warp, const Op *op, const LaneAccess *access, Region *region) {
     bool found = locate(warp, access->address, access->space, access->op, region);
     if (region->space == SPACE_LOCAL) {
-        region->bytes = warp->frame->stack_offsets[access->lane] + warp->frame->function->stack_bytes;
+        region->bytes = warp->frame->stack_offsets[access->lane] + stack_reach(warp, access->is_call_parameter);
         region->offset = (int64_t)access->lane * warp->worker->kernel->stack_bytes;
     }
     uint64_t offset = access->address - region->address;

@@ -101,6 +101,9 @@ static void clear_shared_memory(Block *block) {
     memset(block->shared.data, 0, block->shadow.bytes);
     if (block->has_stored_undefined) memset(block->shared.origins, 0, ROUND_UP(block->shadow.bytes, WORD_BYTES));
     shadow_reset(&block->shadow, MARK_UNDEFINED);
+    const SharedArray *arrays = block->warps->worker->kernel->shared_arrays;
+    for (ptrdiff_t k = 0; k < arrlen(arrays); k++)
+        if (arrays[k].starts_zeroed) shadow_write(&block->shadow, arrays[k].offset, arrays[k].bytes, MARK_DEFINED);
     races_new_phase(block->races);
     block->read_only_phase = block->has_stored_undefined = false;
 }
@@ -180,8 +183,8 @@ BlockState block_run(Block *block) {
         if (!block->ready_warps && !block->sleeping_warps) resolve_standstill(block);
         EACH_ACTIVE_LANE (number, block->ready_warps) {
             if (launch_is_stopped(worker->launch)) break;
-            warp_run(&block->warps[number]);
             block->ready_warps &= ~(1U << number);
+            warp_run(&block->warps[number]);
         }
         if (block->sleeping_warps || launch_is_stopped(worker->launch)) return BLOCK_WAITING;
     }

@@ -149,8 +149,17 @@ static const Op *fail_assertion(Warp *warp, const Op *op, Mask mask) {
     Caller caller = {warp, op, first_lane(mask)};
     Worker *worker = warp->worker;
     char *condition = read_string(caller, argument(caller, 0), MAX_STRING_BYTES);
+    char *file = read_string(caller, argument(caller, 1), MAX_STRING_BYTES);
+    char *function = read_string(caller, argument(caller, 3), MAX_STRING_BYTES);
+    ThreadId id = thread_id(warp, caller.lane);
+    // This is the program's own output: CUDA prints the same.
+    fprintf(stderr, "%s:%u: %s: block: [%u,%u,%u], thread: [%u,%u,%u] Assertion `%s` failed.\n", file,
+            (uint32_t)argument(caller, 2), function, id.block.x, id.block.y, id.block.z, id.thread.x, id.thread.y,
+            id.thread.z, condition);
     const char *kept = arena_string(&worker->messages, condition, strlen(condition));
     arrfree(condition);
+    arrfree(file);
+    arrfree(function);
     return abort_launch(warp, op, mask, FAULT_ASSERT, kept);
 }
 

@@ -91,6 +91,8 @@ void warp_run(Warp *warp) {
         if (warp->mask) warp_suspend(warp, op, PATH_READY);
         if (worker->fuel <= 1 && !worker_checkpoint(worker, op)) return;
         worker->fuel--;
+        // A warp that has opened a barrier waits its turn, so that warps always run in order.
+        if (warp->block->ready_warps >> warp->number & 1) return;
     }
 }
 

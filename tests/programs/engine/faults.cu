@@ -1,0 +1,182 @@
+// One fault in each kernel, on the line whose comment names its rule.
+#include "harness.h"
+
+__global__ void before_the_start(int *out) {
+    out[int(threadIdx.x) - 2] = 1; // out-of-bounds
+}
+
+__global__ void wild_index(const int *in, int *out) {
+    out[threadIdx.x] = in[threadIdx.x * 60000000]; // out-of-bounds
+}
+
+__global__ void null_pointer(int *out) {
+    out[threadIdx.x] = 1; // out-of-bounds
+}
+
+__global__ void host_pointer(int *out) {
+    out[threadIdx.x] = 1; // out-of-bounds
+}
+
+__global__ void past_managed(int *out) {
+    out[threadIdx.x] = 1; // out-of-bounds
+}
+
+__global__ void into_the_next_shared_array(int *out) {
+    __shared__ int first[32], second[32];
+    second[threadIdx.x] = 0;
+    first[threadIdx.x + 1] = 1; // out-of-bounds
+    __syncthreads();
+    out[threadIdx.x] = first[1 + threadIdx.x / 2] + second[threadIdx.x / 2];
+}
+
+__global__ void past_the_stack(int *out, int n) {
+    int mine[100];
+    for (int k = 0; k < 100; k++) mine[k] = k * n;
+    out[threadIdx.x] = mine[n + threadIdx.x]; // out-of-bounds
+}
+
+__constant__ int weights[8];
+__global__ void past_a_constant(int *out) {
+    out[threadIdx.x] = weights[threadIdx.x]; // out-of-bounds
+}
+
+__global__ void misaligned_shared(double *out, int shift) {
+    __shared__ __align__(8) int words[80];
+    for (int i = threadIdx.x; i < 80; i += 32) words[i] = 0;
+    __syncthreads();
+    out[threadIdx.x] = ((double *)(words + shift))[threadIdx.x]; // misaligned
+}
+
+__global__ void after_device_free(int *out) {
+    volatile int *mine = (int *)malloc(8);
+    *mine = 1;
+    free((void *)mine);
+    out[threadIdx.x] = *mine; // use-after-free
+}
+
+__global__ void undefined_branch(const int *fresh, int *out) {
+    int value = fresh[threadIdx.x]; // uninitialized
+    if (value > 3) out[threadIdx.x] = 1;
+}
+
+__global__ void undefined_address(const int *fresh, int *out) {
+    int index = fresh[threadIdx.x]; // uninitialized
+    out[index & 31] = 1;
+}
+
+__global__ void undefined_through_shuffle_and_shared(const int *half_written, int *out) {
+    __shared__ int tile[32];
+    int value = half_written[threadIdx.x]; // uninitialized
+    tile[threadIdx.x] = __shfl_xor_sync(~0u, value, 16);
+    __syncthreads();
+    if (threadIdx.x == 0) *out = tile[3];
+}
+
+__device__ __noinline__ int doubled(int value) { return 2 * value; }
+__global__ void undefined_through_call(const int *fresh, int *out) {
+    int value = fresh[threadIdx.x]; // uninitialized
+    out[threadIdx.x] = doubled(value);
+}
+
+__global__ void undefined_histogram(int *out) {
+    __shared__ int bins[8];
+    asm volatile(
+        "red.shared.add.u32 [%0], 1;" ::"l"(__cvta_generic_to_shared(bins + threadIdx.x % 8))); // uninitialized
+    __syncthreads();
+    out[threadIdx.x] = bins[threadIdx.x % 8];
+}
+
+__global__ void undefined_in_later_blocks(int *out) {
+    __shared__ int cache[32];
+    if (blockIdx.x == 0) cache[threadIdx.x] = 1;
+    __syncthreads();
+    out[GLOBAL_INDEX] = cache[31 - threadIdx.x]; // uninitialized
+}
+
+__global__ void write_after_read(int *out) {
+    __shared__ int tile[64];
+    int sum = 0;
+#pragma unroll 1
+    for (int turn = 0; turn < 2; turn++) {
+        tile[threadIdx.x] = turn; // race
+        __syncthreads();
+        sum += tile[63 - threadIdx.x]; // race
+    }
+    out[threadIdx.x] = sum;
+}
+
+__global__ void different_values_to_one_place(int *out) {
+    __shared__ int winner;
+    winner = threadIdx.x; // race
+    __syncthreads();
+    out[threadIdx.x] = winner;
+}
+
+__global__ void syncwarp_is_not_enough(int *out) {
+    __shared__ int tile[64];
+    tile[threadIdx.x] = threadIdx.x; // race
+    __syncwarp();
+    out[threadIdx.x] = tile[63 - threadIdx.x]; // race
+}
+
+__global__ void reads_while_others_add(int *out) {
+    __shared__ int total;
+    if (threadIdx.x == 0) total = 0;
+    __syncthreads();
+    atomicAdd(&total, threadIdx.x); // race
+    out[threadIdx.x] = total;       // race
+}
+
+__global__ void stops_coming(int *out, int n) {
+    for (int i = threadIdx.x; i < n; i += blockDim.x) {
+        out[i] = i;
+        __syncthreads(); // barrier
+    }
+}
+
+__global__ void skips_to_a_later_barrier(int *out) {
+    __shared__ int tile[64];
+    tile[threadIdx.x] = 1;
+    if (threadIdx.x < 32) {
+        out[64] = 0;
+        __syncthreads(); // barrier
+    }
+    __syncthreads();
+    out[threadIdx.x] = tile[63 - threadIdx.x];
+}
+
+__global__ void mask_names_absent_lanes(int *out) {
+    int value = threadIdx.x;
+    if (threadIdx.x < 16) value = __shfl_down_sync(~0u, value, 1); // barrier
+    __syncthreads();
+    out[threadIdx.x] = value;
+}
+
+int main() {
+    int *in = counting(256), *out = zeros(256), *fresh = uninitialized(32), host[32], *managed;
+    cudaMallocManaged(&managed, 20 * sizeof(int));
+    before_the_start<<<1, 32>>>(out);
+    wild_index<<<1, 32>>>(in, out);
+    null_pointer<<<1, 32>>>(nullptr);
+    host_pointer<<<1, 32>>>(host);
+    past_managed<<<1, 32>>>(managed);
+    into_the_next_shared_array<<<1, 32>>>(out);
+    past_the_stack<<<1, 32>>>(out, 69);
+    past_a_constant<<<1, 32>>>(out);
+    misaligned_shared<<<1, 32>>>((double *)out, 1);
+    after_device_free<<<1, 32>>>(out);
+    undefined_branch<<<1, 32>>>(fresh, out);
+    undefined_address<<<1, 32>>>(fresh, out);
+    undefined_through_call<<<1, 32>>>(fresh, out);
+    cudaMemset(fresh, 0, 16 * sizeof(int));
+    undefined_through_shuffle_and_shared<<<1, 32>>>(fresh, out);
+    undefined_histogram<<<1, 32>>>(out);
+    undefined_in_later_blocks<<<8, 32>>>(out);
+    write_after_read<<<1, 64>>>(out);
+    different_values_to_one_place<<<1, 32>>>(out);
+    syncwarp_is_not_enough<<<1, 64>>>(out);
+    reads_while_others_add<<<1, 64>>>(out);
+    stops_coming<<<1, 64>>>(out, 100);
+    skips_to_a_later_barrier<<<1, 64>>>(out);
+    mask_names_absent_lanes<<<1, 32>>>(out);
+}

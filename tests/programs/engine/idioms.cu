@@ -1,0 +1,148 @@
+// Correct code that looks like a fault to a careless checker.
+#include "harness.h"
+
+__global__ void guard_then_barrier(const int *in, int *out, int n) {
+    __shared__ int tile[128];
+    if (GLOBAL_INDEX >= n) {
+        tile[threadIdx.x] = out[GLOBAL_INDEX] = 0;
+        return;
+    }
+    tile[threadIdx.x] = in[GLOBAL_INDEX];
+    __syncthreads();
+    out[GLOBAL_INDEX] = tile[127 - threadIdx.x];
+}
+
+__device__ __forceinline__ void meet() { __syncthreads(); }
+
+__global__ void leave_between_barriers(int *out) {
+    __shared__ int first[128], second[32];
+    first[threadIdx.x] = threadIdx.x;
+    meet();
+    if (threadIdx.x >= 32) return;
+    second[threadIdx.x] = first[4 * threadIdx.x];
+    meet();
+    out[threadIdx.x] = second[31 - threadIdx.x];
+}
+
+__global__ void reduce_with_syncwarp(int *out) {
+    __shared__ int partial[64];
+    int t = threadIdx.x;
+    partial[t] = t;
+    __syncthreads();
+    if (t >= 32) return;
+    int sum = partial[t];
+    for (int distance = 32; distance; distance /= 2) {
+        sum += partial[t + distance];
+        __syncwarp();
+        partial[t] = sum;
+        __syncwarp();
+    }
+    if (t == 0) *out = sum;
+}
+
+__global__ void reduce_with_volatile(int *out) {
+    __shared__ volatile int partial[64];
+    int t = threadIdx.x;
+    partial[t] = t;
+    __syncthreads();
+    for (int distance = 32; t < 32 && distance; distance /= 2) partial[t] += partial[t + distance];
+    if (t == 0) *out = partial[0];
+}
+
+__global__ void many_syncwarps(int *out) {
+    __shared__ int ring[64];
+    int t = threadIdx.x, value = t;
+    for (int turn = 0; turn < 300000; turn++) {
+        ring[t] = value;
+        __syncwarp();
+        value = ring[t ^ 1];
+        __syncwarp();
+    }
+    out[t] = value;
+}
+
+__global__ void everyone_raises_the_flag(const int *in, int *out) {
+    __shared__ int found, same;
+    same = 7;
+    int seen = same;
+    if (threadIdx.x == 0) found = 0;
+    __syncthreads();
+    if (in[threadIdx.x] % 5 == 0) found = 1;
+    __syncthreads();
+    out[threadIdx.x] = found + seen;
+}
+
+__global__ void neighbouring_bytes(int *out) {
+    __shared__ char bytes[128];
+    bytes[threadIdx.x * 37 % 128] = threadIdx.x;
+    __syncthreads();
+    out[threadIdx.x] = ((int *)bytes)[threadIdx.x / 4];
+}
+
+__global__ void unused_padding(const int *in, int *out, int n) {
+    __shared__ int tile[128];
+    int t = threadIdx.x;
+    if (t < n) tile[t] = in[t];
+    __syncthreads();
+    int value = ((volatile int *)tile)[t], next = __shfl_down_sync(~0u, value, 1);
+    out[t] = t + 1 < n && t % 32 < 31 ? value + next : t < n && value > 3;
+}
+
+__global__ void unused_global_tail(const int4 *in, int *out) {
+    int4 four = in[threadIdx.x];
+    out[threadIdx.x] = four.x + (threadIdx.x ? 0 : four.w);
+}
+
+struct alignas(16) Padded {
+    float x;
+    char tag;
+};
+__global__ void write_fields(Padded *to) {
+    asm volatile("st.global.f32 [%0], %1; st.global.u8 [%0+4], 1;" ::"l"(to + threadIdx.x), "f"(1.0f));
+}
+__global__ void copy_structs(const Padded *from, Padded *to) {
+    *(int4 *)(to + threadIdx.x) = *(int4 *)(from + threadIdx.x);
+}
+
+__global__ void hand_over_by_flag(int *out) {
+    __shared__ int message;
+    __shared__ volatile int ready;
+    if (threadIdx.x == 0) ready = 0;
+    __syncthreads();
+    if (threadIdx.x == 63) {
+        message = 42;
+        __threadfence_block();
+        ready = 1;
+    }
+    while (!ready) {
+    }
+    __threadfence_block();
+    out[threadIdx.x] = message;
+}
+
+__global__ void exchange_into_fresh_memory(int *fresh) { atomicExch(fresh + threadIdx.x, 1); }
+
+int main() {
+    int *in = counting(256), *out = zeros(256);
+    guard_then_barrier<<<2, 128>>>(in, out, 200);
+    leave_between_barriers<<<1, 128>>>(out);
+    reduce_with_syncwarp<<<1, 64>>>(out);
+    expect("syncwarp", out, 1, [](int) { return 2016; });
+    reduce_with_volatile<<<1, 64>>>(out);
+    expect("volatile", out, 1, [](int) { return 2016; });
+    many_syncwarps<<<1, 64>>>(out);
+    everyone_raises_the_flag<<<1, 128>>>(in, out);
+    neighbouring_bytes<<<1, 128>>>(out);
+    unused_padding<<<1, 128>>>(in, out, 70);
+
+    int *partly = uninitialized(128);
+    cudaMemcpy2D(partly, 16, in, 4, 4, 32, cudaMemcpyDeviceToDevice);
+    cudaMemset(partly, 0, 16);
+    unused_global_tail<<<1, 32>>>((int4 *)partly, out);
+    Padded *fields = uninitialized<Padded>(32);
+    write_fields<<<1, 32>>>(fields);
+    copy_structs<<<1, 32>>>(fields, uninitialized<Padded>(32));
+    hand_over_by_flag<<<2, 64>>>(out);
+    expect("flag", out, 64, [](int) { return 42; });
+    exchange_into_fresh_memory<<<1, 32>>>(uninitialized(32));
+}
