@@ -34,6 +34,8 @@ def words(finding):
         ("viewed", "uncoalesced", ["view.data[16]"]),
         ("scattered", "uncoalesced", ["no fixed stride"]),
         ("tiled<32>", "bank-conflict", ["read tile[0][", "], tile[1][", "all in one bank", "from 32 elements to 33"]),
+        ("wide_rows", "bank-conflict", ["from 32 elements to 36"]),
+        ("halo", "bank-conflict", ["lanes 0 and 30 meet in one bank"]),
         ("alone", "underfilled", ["131 of the h100's 132 SMs", "1 block of 256 threads"]),
     ],
 )
@@ -46,7 +48,7 @@ def test_waste_is_explained_in_the_users_names(waste, line_of, kernel, rule, phr
         assert phrase in waste.stderr
 
 
-@pytest.mark.parametrize("kernel", ["tiled<33>", "broadcast", "shifted", "mostly_fine", "counted", "brief"])
+@pytest.mark.parametrize("kernel", ["tiled<33>", "sparse", "broadcast", "shifted", "mostly_fine", "counted", "brief"])
 def test_a_good_kernel_gets_one_quiet_line(waste, kernel):
     assert waste.findings_in(kernel) == []
     (line,) = [line for line in waste.stderr.splitlines() if f"{kernel}<<<" in line]

@@ -2,9 +2,11 @@
 #include "advise/pattern.h"
 #include "advise/rules.h"
 #include "advise/words.h"
+#include "base/containers.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { BANKS = 32, BANK_BYTES = 4 };
 
@@ -27,14 +29,59 @@ static int banks_touched(const AccessRecord *access) {
     return __builtin_popcount(banks);
 }
 
-// Enough to move each row on by one bank, or by one access if that is wider, which keeps it aligned.
-static const char *help_for_rows(Arena *arena, const ArrayView *view, const Type *row) {
-    uint64_t length = row->bytes / view->element_bytes;
-    uint64_t shift = view->width > BANK_BYTES ? view->width : BANK_BYTES;
-    uint64_t padding = (shift + view->element_bytes - 1) / view->element_bytes;
+// Wide accesses are served in groups of lanes, and only lanes of one group can conflict.
+static const char *name_two_lanes(Arena *arena, const ArrayView *view, const AccessRecord *access) {
+    const WarpSample *sample = &access->sample;
+    int group = (int)(BANKS * BANK_BYTES / MAX(BANK_BYTES, access->width));
+    for (int b = 0; b < WARP_SIZE; b++)
+        for (int a = b / group * group; a < b && sample->mask >> b & 1; a++) {
+            int64_t apart = sample->offsets[b] / BANK_BYTES - sample->offsets[a] / BANK_BYTES;
+            if (sample->mask >> a & 1 && apart && apart % BANKS == 0)
+                return arena_format(arena, "lanes %d and %d meet in one bank, at %s and %s", a, b,
+                                    array_element(arena, view, sample->offsets[a]),
+                                    array_element(arena, view, sample->offsets[b]));
+        }
+    return "they are served in several passes";
+}
+
+static const char *cause_of(Arena *arena, const ArrayView *view, const AccessRecord *access, const Pattern *pattern) {
+    int banks = banks_touched(access);
+    if (!pattern->regular || llabs(pattern->stride) <= access->width || banks == BANKS)
+        return name_two_lanes(arena, view, access);
+    return arena_format(arena, "a stride of %s puts them %s", pattern_stride(arena, view, pattern),
+                        banks == 1 ? "all in one bank"
+                                   : arena_format(arena, "in only %d of the %d banks", banks, BANKS));
+}
+
+// Padding must keep the array's widest access aligned.
+static uint64_t padding_bytes(const LaunchRecord *launch, const AccessRecord *access, const ArrayView *view) {
+    uint64_t bytes = BANK_BYTES;
+    for (uint32_t i = 0; i < launch->access_count; i++) {
+        const AccessRecord *other = &launch->accesses[i];
+        bool same =
+            other->array.symbol && access->array.symbol && strcmp(other->array.symbol, access->array.symbol) == 0;
+        if (same || other == access) bytes = MAX(bytes, other->width);
+    }
+    return ROUND_UP(bytes, view->element_bytes);
+}
+
+static const char *help_for_stride(const Draft *draft, const ArrayView *view, const AccessRecord *access,
+                                   uint64_t step) {
+    const Type *row = view->item;
+    while (row && row->kind == TYPE_ARRAY && row->inner->kind == TYPE_ARRAY) row = row->inner;
+    bool walks_a_column = row && row->kind == TYPE_ARRAY && step == row->bytes;
+    if (!walks_a_column && step % (BANKS * BANK_BYTES / 2))
+        return "let neighbouring threads take neighbouring elements, or make the stride odd";
+
+    uint64_t padding = padding_bytes(draft->launch, access, view), length = step / view->element_bytes;
+    if (step % (2 * padding))
+        return arena_format(draft->arena,
+                            "more padding would misalign the %" PRIu64
+                            "-byte accesses to %s: make those narrower, or swizzle the column with the row's number",
+                            padding, view->name);
     return arena_format(
-        arena, "pad the rows of %s from %" PRIu64 " elements to %" PRIu64 ", so that a column spreads over the banks",
-        view->name, length, length + padding);
+        draft->arena, "pad %s %s from %" PRIu64 " elements to %" PRIu64 ", so that the lanes spread over the banks",
+        walks_a_column ? "the rows of" : "each stretch of", view->name, length, length + padding / view->element_bytes);
 }
 
 void bank_conflict_describe(const Draft *draft) {
@@ -44,23 +91,9 @@ void bank_conflict_describe(const Draft *draft) {
     ArrayView view = draft_view(draft, &access->array, access->width);
     Pattern pattern = pattern_of(draft->launch, access);
     uint64_t step = (uint64_t)llabs(pattern.stride);
-    const Type *row = view.item;
-    while (row && row->kind == TYPE_ARRAY && row->inner->kind == TYPE_ARRAY) row = row->inner;
 
-    int banks = banks_touched(access);
-    const char *cause =
-        banks == 1 ? "all in one bank" : arena_format(arena, "in only %d of the %d banks", banks, BANKS);
     if (pattern.regular && step > access->width)
-        cause = arena_format(arena, "a stride of %s puts them %s", pattern_stride(arena, &view, &pattern), cause);
-    else if (banks > BANKS / 2)
-        cause = "several meet in one bank";
-
-    if (pattern.regular && row && row->kind == TYPE_ARRAY && step == row->bytes)
-        finding->help = help_for_rows(arena, &view, row);
-    else if (pattern.regular && step % (BANKS * BANK_BYTES / 2) == 0 && step)
-        finding->help = "pad each row by one element, so that the stride is odd and a column spreads over the banks";
-    else if (pattern.regular && step > access->width)
-        finding->help = "let neighbouring threads take neighbouring elements, or make the stride odd";
+        finding->help = help_for_stride(draft, &view, access, step);
     else if (pattern.regular && pattern.run < WARP_SIZE)
         finding->help = "a warp spans several rows of this narrow block: make the block 32 wide, or choose a row "
                         "length that starts each of them in other banks";
@@ -69,5 +102,6 @@ void bank_conflict_describe(const Draft *draft) {
 
     finding->message = arena_format(arena, "each warp takes %sx the passes it needs through shared memory",
                                     words_ratio(arena, access->cost, access->ideal));
-    draft_note(draft, arena_format(arena, "%s: %s", pattern_sentence(arena, &view, access), cause));
+    draft_note(draft, arena_format(arena, "%s: %s", pattern_sentence(arena, &view, access),
+                                   cause_of(arena, &view, access, &pattern)));
 }

@@ -197,7 +197,9 @@ void fault_describe(const Draft *draft) {
     else
         describe_host_access(draft, fault);
     bool detail_is_label = fault->kind == FAULT_BARRIER || fault->kind == FAULT_DEADLOCK;
-    if (fault->detail && !detail_is_label)
+    if (fault->detail && !detail_is_label && fault->kind == FAULT_OUT_OF_BOUNDS)
+        draft_note(draft, fault->detail);
+    else if (fault->detail && !detail_is_label)
         finding->message = arena_format(draft->arena, "%s: %s", finding->message, fault->detail);
     if (!fault->made_up) return;
     draft_note(draft, "this came from made-up data (a default fill, or what skipped blocks would have written), so it "

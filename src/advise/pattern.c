@@ -23,6 +23,7 @@ Pattern pattern_of(const LaunchRecord *launch, const AccessRecord *access) {
         last = lane;
     }
     pattern.regular = steps > 0 && 4 * agreeing >= 3 * steps;
+    pattern.exact = steps > 0 && agreeing == steps;
     return pattern;
 }
 
@@ -36,11 +37,20 @@ int pattern_first_lanes(const AccessRecord *access, int most, int64_t *offsets, 
     return count;
 }
 
+bool pattern_spans_allocations(const AccessRecord *access) {
+    int64_t offsets[WARP_SIZE];
+    bool outside = false;
+    for (int i = pattern_first_lanes(access, WARP_SIZE, offsets, NULL); i--;)
+        outside |= (uint64_t)offsets[i] + access->array.start >= access->array.bytes;
+    return outside && access->array.kind == ARRAY_INDIRECT;
+}
+
 static bool has_more_lanes(const AccessRecord *access) {
     return __builtin_popcount(access->sample.mask) > PATTERN_SHOWN_LANES;
 }
 
 const char *pattern_elements(Arena *arena, const ArrayView *view, const AccessRecord *access) {
+    if (pattern_spans_allocations(access)) return "different allocations";
     int64_t offsets[PATTERN_SHOWN_LANES];
     int count = pattern_first_lanes(access, PATTERN_SHOWN_LANES, offsets, NULL);
     return array_elements(arena, view, offsets, count, has_more_lanes(access));

@@ -10,10 +10,17 @@ static bool wastes_much(const AccessRecord *access) {
     return 4 * access->cost >= 7 * access->ideal && access->cost - access->ideal > access->requests;
 }
 
+// In a wide block, neighbouring lanes that take neighbouring elements are doing what they can, if what is lost comes
+// from lanes that sit out, or from runs of half a sector, as in wmma's loads, whose other half the next request takes.
+static bool is_in_order(const LaunchRecord *launch, const AccessRecord *access) {
+    Pattern pattern = pattern_of(launch, access);
+    if (!pattern.regular || pattern.run < WARP_SIZE || llabs(pattern.stride) != access->width) return false;
+    return pattern.exact || access->cost <= 2 * access->ideal;
+}
+
 uint64_t uncoalesced_waste(const LaunchRecord *launch, const AccessRecord *access) {
-    (void)launch;
     if (access->space != SPACE_GLOBAL || access->place.in_library || !wastes_much(access)) return 0;
-    return access->cost - access->ideal;
+    return is_in_order(launch, access) ? 0 : access->cost - access->ideal;
 }
 
 // As much data goes the other way, coalesced: swapping the axes would only move the waste there.
@@ -49,10 +56,15 @@ void uncoalesced_describe(const Draft *draft) {
     const Type *element = view.item ? type_without_arrays(view.item) : NULL;
 
     const char *cause;
-    if (!pattern.regular) {
+    if (pattern_spans_allocations(access)) {
+        cause = "each follows a pointer of its own";
+        finding->help =
+            "keep the data in one allocation, laid out so that neighbouring threads take neighbouring elements";
+    } else if (!pattern.regular) {
         cause = "there is no fixed stride";
-        finding->help = "sort or group the indices so that neighbouring threads touch neighbouring elements, or let "
-                        "a whole warp share each row";
+        finding->help = access->op == OP_ATOMIC
+                            ? "gather each block's updates in shared memory, then add them to global memory in order"
+                            : "sort or group the indices, so that neighbouring threads touch neighbouring elements";
     } else if (element && element->kind == TYPE_STRUCT && step == element->bytes && step > access->width) {
         cause = arena_format(arena, "each takes %u of the %s of a %s", access->width, words_count(arena, step, "byte"),
                              element->name);
@@ -63,8 +75,9 @@ void uncoalesced_describe(const Draft *draft) {
                              (WARP_SIZE + pattern.run - 1) / pattern.run);
         finding->help = "make the block 32 wide in x, or a multiple of that";
     } else if (step <= access->width) {
-        cause = "the active lanes are neighbours, but their runs are short and far apart";
-        finding->help = "give the work to adjacent threads, so that a warp covers whole sectors of 32 bytes";
+        cause = "the lanes take short runs that lie far apart";
+        finding->help =
+            "let more neighbouring threads share each row, so that every run fills whole sectors of 32 bytes";
     } else {
         cause = arena_format(arena, "threadIdx.%c is multiplied by %s", pattern.axis,
                              pattern_stride(arena, &view, &pattern));

@@ -53,6 +53,24 @@ template <int COLUMNS> __global__ void tiled(float *to) {
     to[threadIdx.y * 32 + threadIdx.x] = tile[threadIdx.x][threadIdx.y]; // tiled
 }
 
+__global__ void wide_rows(float *to) {
+    __shared__ __align__(16) float tile[32][32];
+    if (threadIdx.x < 8) ((float4 *)tile[threadIdx.y])[threadIdx.x] = ((float4 *)to)[threadIdx.x];
+    __syncthreads();
+    to[threadIdx.y * 32 + threadIdx.x] = tile[threadIdx.x][threadIdx.y]; // wide_rows
+}
+
+__global__ void halo(float *to) {
+    __shared__ float tile[16][18];
+    tile[threadIdx.y][threadIdx.x] = threadIdx.x; // halo
+    __syncthreads();
+    if (threadIdx.x == 0) to[0] = tile[threadIdx.y][3];
+}
+
+__global__ void sparse(float *to) {
+    if (threadIdx.x % 4 == 0) to[blockIdx.x * blockDim.x + threadIdx.x] = 1;
+}
+
 __global__ void broadcast(float *to, const float *from) {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
     to[i] = from[blockIdx.x];
@@ -100,6 +118,9 @@ int main() {
     scattered<<<1, 256>>>(a);
     tiled<32><<<1, dim3(32, 32)>>>(a);
     tiled<33><<<1, dim3(32, 32)>>>(a);
+    wide_rows<<<1, dim3(32, 32)>>>(a);
+    halo<<<8, dim3(16, 16)>>>(a);
+    sparse<<<64, 256>>>(a);
     broadcast<<<64, 256>>>(a, b);
     shifted<<<64, 256>>>(a, b);
     mostly_fine<<<64, 256>>>(a, b);
