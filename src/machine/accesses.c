@@ -5,16 +5,33 @@
 #include <stdlib.h>
 #include <string.h>
 
-// ptxas unrolls only short loops.
-enum { LONGEST_LOOP = 400, DEEPEST_EXPRESSION = 6 };
+enum { DEEPEST_EXPRESSION = 6 };
 
-static bool is(const PtxInstruction *instruction, const char *opcode) { return !strcmp(instruction->opcode, opcode); }
+bool has_opcode_of(const PtxInstruction *instruction, const char *opcode) {
+    return !strcmp(instruction->opcode, opcode);
+}
+
+uint32_t branch_target(const PtxInstruction *instruction) {
+    bool is_branch = instruction->operand_count == 1 && instruction->operands->kind == PTX_LABEL;
+    return is_branch ? instruction->operands->index : NO_TARGET;
+}
+
+static bool is_register(const PtxOperand *operand, uint32_t index) {
+    return operand->kind == PTX_REGISTER && operand->index == index;
+}
+
+uint32_t last_writer(const PtxFunction *function, uint32_t first, uint32_t end, uint32_t index) {
+    for (uint32_t i = end; i-- > first;)
+        if (function->instructions[i].operand_count > 1 && is_register(function->instructions[i].operands, index))
+            return i;
+    return NO_WRITER;
+}
 
 PtxAccess access_of(const PtxInstruction *instruction) {
     PtxAccess access = {0};
-    if (is(instruction, "ld") || is(instruction, "ldu")) access.kind = SASS_LOAD;
-    if (is(instruction, "st")) access.kind = SASS_STORE;
-    if (is(instruction, "atom") || is(instruction, "red")) access.kind = SASS_ATOMIC;
+    if (has_opcode_of(instruction, "ld") || has_opcode_of(instruction, "ldu")) access.kind = SASS_LOAD;
+    if (has_opcode_of(instruction, "st")) access.kind = SASS_STORE;
+    if (has_opcode_of(instruction, "atom") || has_opcode_of(instruction, "red")) access.kind = SASS_ATOMIC;
     if (!access.kind) return access;
 
     uint32_t count = 1;
@@ -59,6 +76,7 @@ typedef struct {
 static bool may_change(const PtxInstruction *instruction, const uint32_t *mentions, BaseUse *uses) {
     PtxAccess access = access_of(instruction);
     if (!access.kind) return false;
+    if (instruction->place_is_guess) return true;
     if (access.space != PTX_GLOBAL || access.kind == SASS_ATOMIC || access.base->kind != PTX_REGISTER) return true;
     BaseUse *use = &uses[access.base->index];
     if (use->width && use->width != access.width) return true;
@@ -86,44 +104,37 @@ bool accesses_may_change(const PtxFunction *function) {
 
 static bool find_loop(const PtxFunction *function, uint32_t index, Stream *loop) {
     for (uint32_t last = index; last < MIN(function->instruction_count, index + LONGEST_LOOP); last++) {
-        const PtxInstruction *branch = &function->instructions[last];
-        if (!is(branch, "bra") || !branch->operand_count || branch->operands[0].index > index) continue;
-        *loop = (Stream){.first = branch->operands[0].index, .last = last};
+        *loop = (Stream){.first = branch_target(&function->instructions[last]), .last = last};
+        if (loop->first > index) continue;
         return last - loop->first < LONGEST_LOOP;
     }
     return false;
-}
-
-static bool is_register(const PtxOperand *operand, uint32_t index) {
-    return operand->kind == PTX_REGISTER && operand->index == index;
 }
 
 // How much the operand grows in each round, wrapping like an address. False if that is not plainly constant.
 static bool find_step(const PtxFunction *function, const Stream *loop, const PtxOperand *of, int depth,
                       uint32_t *step) {
     *step = 0;
-    const PtxInstruction *maker = NULL;
-    for (uint32_t i = loop->first; of->kind == PTX_REGISTER && i <= loop->last; i++)
-        if (function->instructions[i].operand_count > 1 && is_register(function->instructions[i].operands, of->index))
-            maker = &function->instructions[i];
-    if (!maker) return true;
+    uint32_t writer = of->kind == PTX_REGISTER ? last_writer(function, loop->first, loop->last, of->index) : NO_WRITER;
+    if (writer == NO_WRITER) return true;
 
+    const PtxInstruction *maker = &function->instructions[writer];
     const PtxOperand *a = &maker->operands[1], *b = maker->operand_count == 3 ? a + 1 : NULL;
     bool by_constant = b && b->kind == PTX_INTEGER;
-    if (is(maker, "add") && by_constant && is_register(a, of->index)) {
+    if (has_opcode_of(maker, "add") && by_constant && is_register(a, of->index)) {
         *step = b->bits;
         return true;
     }
     uint32_t other = 0;
     if (depth == DEEPEST_EXPRESSION || !find_step(function, loop, a, depth + 1, step)) return false;
-    if (is(maker, "add") && b && find_step(function, loop, b, depth + 1, &other))
+    if (has_opcode_of(maker, "add") && b && find_step(function, loop, b, depth + 1, &other))
         *step += other;
-    else if (is(maker, "shl") && by_constant)
+    else if (has_opcode_of(maker, "shl") && by_constant)
         *step <<= b->bits % 32;
-    else if (is(maker, "mul") && by_constant)
+    else if (has_opcode_of(maker, "mul") && by_constant)
         *step *= b->bits;
     else
-        return is(maker, "mov") || is(maker, "cvt");
+        return has_opcode_of(maker, "mov") || has_opcode_of(maker, "cvt");
     return true;
 }
 

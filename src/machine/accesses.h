@@ -2,6 +2,14 @@
 #pragma once
 #include "machine/sass.h"
 
+enum { LONGEST_LOOP = 400 }; // instructions: ptxas unrolls only short loops
+enum { NO_TARGET = UINT32_MAX, NO_WRITER = UINT32_MAX };
+
+bool has_opcode_of(const PtxInstruction *instruction, const char *opcode);
+uint32_t branch_target(const PtxInstruction *instruction);
+// The last instruction from `first` on, and before `end`, whose result is the register.
+uint32_t last_writer(const PtxFunction *function, uint32_t first, uint32_t end, uint32_t index);
+
 typedef struct {
     SassKind kind; // SASS_OTHER unless it loads, stores or updates global, shared, local or generic memory
     PtxSpace space;

@@ -3,6 +3,7 @@
 
 #include "base/containers.h"
 #include "machine/accesses.h"
+#include "machine/loops.h"
 
 #include <string.h>
 
@@ -56,6 +57,7 @@ static MachineAccess pieces_of(const PtxInstruction *instruction, PtxAccess acce
     uint32_t narrow[WIDEST_ACCESS] = {0}, bytes_by_width[WIDEST_ACCESS + 1] = {0}, usual = 0;
     for (const SassInstruction *at = code.begin; at < code.end; at++) {
         if (!performs(at, access)) continue;
+        if (instruction->place_is_guess) change.place = at->place;
         bytes_by_width[at->width] += at->width;
         if (bytes_by_width[at->width] > bytes_by_width[usual]) usual = at->width;
         if (at->width < access.width) narrow[((uint64_t)at->offset - access.offset) % access.width] = at->width;
@@ -152,11 +154,41 @@ static void spread_across_rounds(const PtxFunction *function, MachineAccess *cha
 }
 
 static bool differs(const MachineAccess *change) {
-    return change->instruction && (change->lanes || change->piece_count != 1 ||
+    return change->instruction && (change->lanes || change->place || change->piece_count != 1 ||
                                    change->pieces[0].width != access_of(change->instruction).width);
 }
 
-static void compare_function(MachineAccess **changed, Arena *scratch, const PtxFunction *function, Span code) {
+typedef struct {
+    Arena *arena, scratch;
+    MachineKernel *result;
+    MachineAccess *changed;
+    CountedLoop *loops; // the kernel's
+} Inspection;
+
+static bool is_unrolled(const CountedLoop *loop, const MachineAccess *changes, const Span *spans) {
+    for (uint32_t i = loop->first; i < loop->last; i++) {
+        if (!changes[i].piece_count) continue;
+        uint32_t copies = 0;
+        for (const SassInstruction *at = spans[i].begin; at < spans[i].end; at++)
+            copies += performs(at, access_of(changes[i].instruction));
+        if (copies == UNROLLED_COPIES * changes[i].piece_count) return true;
+    }
+    return false;
+}
+
+// Returns the old instruction's number for each of the result's, or NULL if nothing is unrolled.
+static const uint32_t *follow_unrolling(Inspection *inspection, const MachineAccess *changes, const Span *spans) {
+    size_t count = 0;
+    for (size_t k = 0; k < arrlenu(inspection->loops); k++)
+        if (is_unrolled(&inspection->loops[k], changes, spans)) inspection->loops[count++] = inspection->loops[k];
+    uint32_t *origins = NULL;
+    MachineKernel *result = inspection->result;
+    if (count) result->function = loops_unroll(inspection->arena, result->function, inspection->loops, count, &origins);
+    return origins;
+}
+
+static void compare_function(Inspection *inspection, const PtxFunction *function, Span code) {
+    Arena *scratch = &inspection->scratch;
     MachineAccess *changes = ARENA_NEW(scratch, MachineAccess, function->instruction_count);
     Span *spans = ARENA_NEW(scratch, Span, function->instruction_count);
     for (uint32_t i = 0; i < function->instruction_count; i++) {
@@ -167,18 +199,26 @@ static void compare_function(MachineAccess **changed, Arena *scratch, const PtxF
         if (changes[i].piece_count) spread_across_rounds(function, changes, i);
     for (uint32_t i = 0; i < function->instruction_count; i++)
         if (!changes[i].only_when_aligned) keep_split_neighbour(function, changes, i, spans[i]);
-    for (uint32_t i = 0; i < function->instruction_count; i++)
-        if (differs(&changes[i])) arrput(*changed, changes[i]);
+
+    const uint32_t *origins =
+        function == inspection->result->function ? follow_unrolling(inspection, changes, spans) : NULL;
+    if (origins) function = inspection->result->function;
+    for (uint32_t i = 0; i < function->instruction_count; i++) {
+        uint32_t origin = origins ? origins[i] : i;
+        if (origin == UINT32_MAX || !differs(&changes[origin])) continue;
+        arrput(inspection->changed, changes[origin]);
+        arrlast(inspection->changed).instruction = &function->instructions[i];
+    }
 }
 
-static void compare_module(MachineAccess **changed, Arena *scratch, const Assembly *assembly, AssemblyRequest request) {
+static void compare_module(Inspection *inspection, const Assembly *assembly, AssemblyRequest request) {
     SassInstruction *all = sass_read(assembly, request.kernel ? request.kernel->name : NULL);
     for (uint32_t f = 0; all && f < request.module->function_count; f++) {
         const PtxFunction *function = request.module->functions[f];
         Span rest = {all, all + arrlenu(all)};
         take_before(&rest, function->text_start);
         Span code = take_before(&rest, function->text_end);
-        if (code.begin < code.end) compare_function(changed, scratch, function, code);
+        if (code.begin < code.end) compare_function(inspection, function, code);
     }
     arrfree(all);
 }
@@ -201,7 +241,7 @@ static bool is_self_contained(const PtxModule *module) {
 
 static bool makes_calls(const PtxFunction *function) {
     for (uint32_t i = 0; i < function->instruction_count; i++)
-        if (!strcmp(function->instructions[i].opcode, "call")) return true;
+        if (has_opcode_of(&function->instructions[i], "call")) return true;
     return false;
 }
 
@@ -213,25 +253,26 @@ static bool device_functions_may_change(const PtxModule *module) {
 
 bool machine_inspect(MachineKernel *result, Arena *arena, const MachineTools *tools, const PtxFunction *kernel,
                      const PtxModule *const *modules, uint32_t module_count, Error *error) {
-    *result = (MachineKernel){0};
-    MachineAccess *changed = NULL;
+    *result = (MachineKernel){.function = kernel};
+    Inspection inspection = {.arena = arena, .result = result, .loops = loops_with_varying_counts(kernel)};
+    bool may_change = inspection.loops || accesses_may_change(kernel);
     bool calls = makes_calls(kernel), succeeded = true;
     for (uint32_t m = 0; m < module_count && succeeded; m++) {
         AssemblyRequest request = {.module = modules[m], .kernel = modules[m] == kernel->module ? kernel : NULL};
         request.relocatable = module_count > 1 || !is_self_contained(request.module);
-        request.wants_listing = tools->nvdisasm && ((request.kernel && accesses_may_change(kernel)) ||
+        request.wants_listing = tools->nvdisasm && ((request.kernel && may_change) ||
                                                     (calls && device_functions_may_change(request.module)));
         if (!request.kernel && !request.wants_listing) continue;
 
-        Arena scratch = {0};
         Assembly assembly;
-        succeeded = machine_assemble(&assembly, &scratch, tools, request, error);
+        succeeded = machine_assemble(&assembly, &inspection.scratch, tools, request, error);
         if (succeeded && request.kernel) result->registers = sass_registers(&assembly, kernel->name);
-        if (succeeded && request.wants_listing) compare_module(&changed, &scratch, &assembly, request);
-        arena_release(&scratch);
+        if (succeeded && request.wants_listing) compare_module(&inspection, &assembly, request);
+        arena_release(&inspection.scratch);
     }
-    result->changed = arena_copy(arena, changed, arrlenu(changed) * sizeof *changed);
-    result->changed_count = arrlenu(changed);
-    arrfree(changed);
+    result->changed_count = arrlenu(inspection.changed);
+    result->changed = arena_copy(arena, inspection.changed, result->changed_count * sizeof(MachineAccess));
+    arrfree(inspection.changed);
+    arrfree(inspection.loops);
     return succeeded;
 }

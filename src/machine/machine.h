@@ -21,6 +21,7 @@ typedef enum {
 // The hardware's requests for one PTX memory instruction: none if ptxas dropped it or folded it into a neighbour.
 typedef struct {
     const PtxInstruction *instruction;
+    const SourcePlace *place; // where the machine code's line table puts it, if PTX gave it no line; else NULL
     MachineLanes lanes;
     bool only_when_aligned; // merged across a loop's rounds: a request only if the address is a multiple of its width
     uint32_t piece_count;
@@ -31,6 +32,8 @@ typedef struct {
 } MachineAccess;
 
 typedef struct {
+    // What to run: the kernel, or a copy whose loops are unrolled as ptxas does it, where that changes the requests.
+    const PtxFunction *function;
     uint32_t registers;
     const MachineAccess *changed; // only those that differ from the PTX
     uint32_t changed_count;

@@ -90,6 +90,7 @@ SassInstruction *sass_read(const Assembly *assembly, const char *kernel) {
     static const char SECTION[] = ".section\t.text.";
     SassInstruction *code = NULL;
     const NumberedInstruction *source = NULL;
+    const SourcePlace *place = NULL;
     bool in_kernel = false, in_other_kernel = false;
     for (const char *start = assembly->listing, *end; *start; start = end + (*end != '\0')) {
         start += strspn(start, " \t");
@@ -100,6 +101,7 @@ SassInstruction *sass_read(const Assembly *assembly, const char *kernel) {
             in_kernel = kernel && starts_with_name(start + strlen(SECTION), kernel, ',');
             in_other_kernel = false;
             source = NULL;
+            place = NULL;
         } else if (line[0] == '.' && memmem(start, end - start, "STO_CUDA_ENTRY", strlen("STO_CUDA_ENTRY"))) {
             in_other_kernel = !in_kernel;
         } else if (in_other_kernel) {
@@ -112,6 +114,8 @@ SassInstruction *sass_read(const Assembly *assembly, const char *kernel) {
         } else if (source && after(line, "*/")) {
             SassInstruction instruction = read_instruction(strstr(line, "*/") + 2);
             instruction.source = source->instruction;
+            if (!instruction.source->place_is_guess) place = &instruction.source->place;
+            instruction.place = place;
             arrput(code, instruction);
         }
     }

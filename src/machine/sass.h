@@ -6,6 +6,7 @@ typedef enum { SASS_OTHER, SASS_LOAD, SASS_STORE, SASS_ATOMIC, SASS_VOTE } SassK
 
 typedef struct {
     const PtxInstruction *source; // the PTX that it came from; for merged accesses, one of them
+    const SourcePlace *place;     // the source's, or if that has no line, that of the machine code before it
     SassKind kind;
     PtxSpace space;
     MachineLanes lanes;

@@ -172,8 +172,8 @@ static void parse_instruction(Parser *parser, Token start, const PtxOperand *gua
                                   .ptx_line = start.line,
                                   .text_offset = start.text - parser->module->text};
     parser_count_item(parser);
+    lines_mark_instruction(parser->lines, &instruction);
     arrput(parser->instructions, instruction);
-    lines_mark_instruction(parser->lines, instruction.opcode);
 }
 
 static const PtxOperand *parse_guard(Parser *parser) {

@@ -197,20 +197,37 @@ void parse_loc_directive(Parser *parser) {
     if (!parser->lines->is_merged) parser->lines->current = index;
 }
 
-void lines_start_function(LineTable *lines) { lines->current = NO_FRAME; }
+void lines_start_function(LineTable *lines) {
+    lines->current = NO_FRAME;
+    lines->is_merged = false;
+}
 
-// Line 0 marks code that the compiler merged from several branches. A load was hoisted from the lines after it; the
-// rest stays with the line before.
-void lines_mark_instruction(LineTable *lines, const char *opcode) {
-    arrput(lines->marks, lines->is_merged && !strcmp(opcode, "ld") ? NO_FRAME : lines->current);
+// Line 0 marks code that the compiler merged from several lines. For now it stays with the line before.
+void lines_mark_instruction(LineTable *lines, PtxInstruction *instruction) {
+    instruction->place_is_guess = lines->is_merged;
+    arrput(lines->marks, lines->current);
+}
+
+// How far on is the first instruction with a line that reads what this load gives, or 0.
+static uint32_t distance_to_reader(const PtxInstruction *load, uint32_t remaining) {
+    enum { SEARCHED = 64 };
+    if (!load->operand_count || load->operands->kind != PTX_REGISTER) return 0;
+    for (uint32_t distance = 1; distance < MIN(remaining, SEARCHED); distance++) {
+        const PtxInstruction *reader = load + distance;
+        for (uint32_t k = 1; k < reader->operand_count && !reader->place_is_guess; k++)
+            if (reader->operands[k].kind == PTX_REGISTER && reader->operands[k].index == load->operands->index)
+                return distance;
+    }
+    return 0;
 }
 
 void lines_end_function(LineTable *lines, PtxInstruction *instructions, uint32_t count) {
-    // An instruction with no line takes the next one's.
-    uint32_t next = lines->current;
-    for (size_t back = 1; back <= count; back++) {
-        uint32_t *mark = &lines->marks[arrlenu(lines->marks) - back];
-        next = *mark = *mark == NO_FRAME ? next : *mark;
+    for (uint32_t i = count; i--;) {
+        uint32_t *mark = &lines->marks[arrlenu(lines->marks) - count + i];
+        // A merged load was hoisted from where it is used, and what precedes the first .loc belongs with that.
+        if (instructions[i].place_is_guess && !strcmp(instructions[i].opcode, "ld"))
+            *mark = mark[distance_to_reader(&instructions[i], count - i)];
+        if (*mark == NO_FRAME && i + 1 < count) *mark = mark[1];
     }
     arrput(lines->bodies, ((Body){instructions, count}));
 }
@@ -261,8 +278,10 @@ void lines_place_instructions(Parser *parser) {
             PtxInstruction *instruction = &lines->bodies[b].instructions[i];
             const Frame *frame = *mark == NO_FRAME ? NULL : &lines->frames[*mark];
             bool is_known = frame && frame->place.file;
-            instruction->place =
-                is_known ? frame->place : (SourcePlace){.file = parser->module->name, .line = instruction->ptx_line};
+            instruction->place = is_known ? frame->place
+                                          : (SourcePlace){.file = parser->module->name,
+                                                          .line = instruction->ptx_line,
+                                                          .in_library = lines->frames != NULL};
             instruction->call_path = is_known ? frame->call_path : instruction->ptx_line;
         }
     }

@@ -161,7 +161,7 @@ void lines_destroy(LineTable *lines);
 void parse_file_directive(Parser *parser);
 void parse_loc_directive(Parser *parser);
 void lines_start_function(LineTable *lines);
-void lines_mark_instruction(LineTable *lines, const char *opcode);
+void lines_mark_instruction(LineTable *lines, PtxInstruction *instruction);
 // The marks since the function's start are for these instructions.
 void lines_end_function(LineTable *lines, PtxInstruction *instructions, uint32_t count);
 void lines_place_instructions(Parser *parser); // at the end, where nvcc puts the file names

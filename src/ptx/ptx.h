@@ -56,7 +56,8 @@ typedef struct PtxFunction PtxFunction;
 typedef struct PtxModule PtxModule;
 
 // A line of the user's source: the innermost inlined frame outside system and toolkit headers.
-// Without line information it is the PTX file's own name and line.
+// Without line information it is the PTX file's own name and line; that counts as a library's if other functions of
+// the module have some, since the compiler made this one.
 typedef struct {
     const char *file;
     uint32_t line, column;
@@ -124,6 +125,7 @@ typedef struct {
     uint32_t modifier_count, operand_count;
     uint32_t ptx_line, text_offset; // where it starts in the module's text
     SourcePlace place;
+    bool place_is_guess; // the compiler merged it from several lines, and named none
     // A hash of the whole chain of inlined frames, or of the PTX line. Unrolled copies share it; two calls do not.
     uint64_t call_path;
 } PtxInstruction;

@@ -153,11 +153,11 @@ static void assert_place(SourcePlace place, const char *file, uint32_t line, boo
 static void places_are_the_innermost_user_frame(void **state) {
     (void)state;
     const PtxInstruction *code = code_of(
-        "\xEF\xBB\xBF" HEADER ".entry k() {\r\n first;\r\n .loc 1 20 1\r\n a;\r\n"
+        "\xEF\xBB\xBF" HEADER ".entry k() { .reg .b32 r;\r\n first;\r\n .loc 1 20 1\r\n a;\r\n"
         ".loc 1 5 2, function_name $f, inlined_at 1 20 1\n .loc 2 90 3, function_name $g+4, inlined_at 1 5 2\n b;\n"
         ".loc 1 21 1\n .loc 1 5 2, function_name $f, inlined_at 1 21 1\n .loc 2 90 3, function_name $g, inlined_at 1 5 "
         "2\n c;\n"
-        ".loc 1 0 0\n st;\n ld;\n .loc 2 91 1\n e;\n"
+        ".loc 1 0 0\n st;\n ld r;\n .loc 2 91 1\n e r, r;\n"
         ".loc 2 9 1 // x.h:9:1 @[ /usr/include/y.h:3 @[ lib/b.cu:4:7 @[ main.cu:30:2 ] ] ]\r\n f;\n }\n"
         ".file 1 \"/caf\\303\\251/a \\\"b\\\".cu\", 0, 0\n .file 2 \"/usr/include/x.h\"\n .file 3 \"/src\" "
         "\"lib/b.cu\"");

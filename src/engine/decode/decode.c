@@ -59,14 +59,15 @@ static void size_stack(Decoder *decoder) {
     kernel->info.local_bytes = kernel->functions[0]->stack_bytes;
 }
 
-static bool adopt_machine_code(Decoder *decoder) {
-    Kernel *kernel = decoder->kernel;
+static bool inspect_machine_code(Decoder *decoder, MachineKernel *machine) {
     const Program *program = decoder->program;
     const MachineTools *tools = &program->engine->config.tools;
-    MachineKernel machine = {0};
-    if (tools->ptxas && !machine_inspect(&machine, &decoder->scratch, tools, kernel->info.function, program->modules,
-                                         arrlenu(program->modules), decoder->error))
-        return false;
+    *machine = (MachineKernel){.function = decoder->kernel->info.function};
+    return !tools->ptxas || machine_inspect(machine, &decoder->kernel->arena, tools, machine->function,
+                                            program->modules, arrlenu(program->modules), decoder->error);
+}
+
+static void adopt_machine_code(Kernel *kernel, MachineKernel machine) {
     kernel->info.registers = machine.registers;
     struct {
         const PtxInstruction *key;
@@ -80,7 +81,6 @@ static bool adopt_machine_code(Decoder *decoder) {
         if (access && site->machine.piece_count) site->machine = *access;
     }
     hmfree(changed);
-    return true;
 }
 
 static bool run_passes(Decoder *decoder, const PtxFunction *function) {
@@ -89,7 +89,10 @@ static bool run_passes(Decoder *decoder, const PtxFunction *function) {
     if (function->uses_clusters)
         return fail(decoder->error, "%s needs thread block clusters, which are not simulated", function->name);
     if (!lay_out_parameters(decoder->kernel, function, decoder->error)) return false;
-    decoder_function(decoder, function);
+    // Our own refusal of an instruction, if there is one, replaces ptxas's.
+    MachineKernel machine;
+    bool assembled = inspect_machine_code(decoder, &machine);
+    decoder_function(decoder, machine.function);
     for (ptrdiff_t k = 0; k < arrlen(decoder->bodies); k++) {
         Body *body = decoder->bodies[k];
         body->function->is_lowered = true;
@@ -102,7 +105,8 @@ static bool run_passes(Decoder *decoder, const PtxFunction *function) {
     size_stack(decoder);
     analyse(decoder);
     encode(decoder);
-    return adopt_machine_code(decoder);
+    adopt_machine_code(decoder->kernel, machine);
+    return assembled;
 }
 
 Kernel *kernel_decode(Program *program, const PtxFunction *function, Error *error) {

@@ -82,11 +82,12 @@ Tally *tally_for(Warp *warp, const Site *site, const Region *region) {
     if (worker->tallies_used == arrlenu(worker->tallies)) arrput(worker->tallies, (Tally *)new_rows(sizeof(Tally)));
     Tally *tally = worker->tallies[worker->tallies_used++];
     *tally = (Tally){.site = site, .next = state->tallies};
-    tally->record = (AccessRecord){.place = site->op->detail->instruction->place,
-                                   .space = region->space,
-                                   .op = site->kind,
-                                   .width = site->machine.piece_count ? site->machine.pieces[0].width : site->width,
-                                   .array = array};
+    tally->record =
+        (AccessRecord){.place = site->machine.place ? *site->machine.place : site->op->detail->instruction->place,
+                       .space = region->space,
+                       .op = site->kind,
+                       .width = site->machine.piece_count ? site->machine.pieces[0].width : site->width,
+                       .array = array};
     return state->tallies = tally;
 }
 
