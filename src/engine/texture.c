@@ -76,13 +76,16 @@ static const Slot *read_coordinates(const Fetch *fetch, const Slot *sources, uin
 
 // A direction's largest component picks the face, and the other two are the place on it.
 static TexturePlace place_on_cube(const TexturePlace *direction, uint32_t cubes) {
-    float x = direction->coordinates[0], y = direction->coordinates[1], z = direction->coordinates[2];
-    uint32_t axis = fabsf(z) >= MAX(fabsf(x), fabsf(y)) ? 2 : fabsf(y) >= fabsf(x);
-    float size = fabsf(direction->coordinates[axis]);
-    uint32_t face = 2 * axis + (direction->coordinates[axis] < 0);
-    const float across[] = {-z, z, x, x, x, -x}, down[] = {-y, -y, z, -z, -y, -y};
-    return (TexturePlace){
-        {(across[face] / size + 1) / 2, (down[face] / size + 1) / 2}, 2, 6 * MIN(direction->layer, cubes - 1) + face};
+    const float *given = direction->coordinates;
+    float scale = 1 / fmaxf(fmaxf(fabsf(given[0]), fabsf(given[1])), fabsf(given[2]));
+    float x = given[0] * scale, y = given[1] * scale, z = given[2] * scale, flat = fmaxf(fabsf(x), fabsf(y));
+    uint32_t axis = fabsf(z) >= flat ? 2 : fabsf(y) == flat;
+    uint32_t face = 2 * axis + (given[axis] * scale < 0);
+    const float offsets[2][6] = {{-z, z, x, x, x, -x}, {-y, -y, z, -z, -y, -y}};
+    TexturePlace place = {.axes = 2, .layer = 6 * MIN(direction->layer, cubes - 1) + face};
+    for (int at = 0; at < 2; at++)
+        place.coordinates[at] = isnan(offsets[at][face]) ? 0.5F : offsets[at][face] / 2 + 1.5F - 1;
+    return place;
 }
 
 static void fetch_lane(const Fetch *fetch, const Slot *sources, uint64_t results[CHANNELS]) {
@@ -96,7 +99,6 @@ static void fetch_lane(const Fetch *fetch, const Slot *sources, uint64_t results
     if (access->is_cube) {
         face = *fetch->texture;
         face.normalized_coordinates = true;
-        face.edges[0] = face.edges[1] = EDGE_CLAMP;
         adjusted.texture = &face;
         place = place_on_cube(&place, face.depth / 6);
     } else if (access->axes == 1 && !access->is_layered) { // a plain row is a 2D texture, read along its upper edge

@@ -3,6 +3,8 @@
 #include "base/containers.h"
 #include "engine/arithmetic/float_formats.h"
 
+#include <limits.h>
+
 enum { WEIGHT_BITS = 8, WHOLE_WEIGHT = 1 << WEIGHT_BITS, CORNERS = 4, OUTSIDE = -1 };
 
 // ---- Texels. Until the last step, a channel that will read as a unit float is still an integer. ----
@@ -88,10 +90,13 @@ static Span span_of(const Texture *texture, uint32_t axis, float coordinate, boo
     int64_t size = axis == 0 ? texture->width : axis == 1 ? texture->height : texture->depth;
     EdgeMode edge = texture->edges[axis];
     double position = coordinate == coordinate ? coordinate : 0;
-    if (texture->normalized_coordinates) // the hardware keeps 21 bits after the point
-        position = floor(MIN(MAX(position, -0x1p22), 0x1p22) * 0x1p21) * 0x1p-21 * (double)size;
-    else if (edge != EDGE_BORDER)
+    if (texture->normalized_coordinates) {
+        // The hardware keeps 21 bits after the point, and more for the widest textures.
+        double steps = size <= 1 << 14 ? 0x1p21 : size <= 1 << 15 ? 0x1p22 : 0x1p23;
+        position = floor(MIN(MAX(position, -0x1p22), 0x1p22) * steps) / steps * (double)size;
+    } else if (edge != EDGE_BORDER) {
         edge = EDGE_CLAMP;
+    }
     position = MIN(MAX(position, -0x1p54), 0x1p54);
     if (!blends) return (Span){{addressed((int64_t)floor(position), size, edge)}, 0};
     int64_t fixed = (int64_t)floor(position * WHOLE_WEIGHT + 0.5) - WHOLE_WEIGHT / 2, first = fixed >> WEIGHT_BITS;
@@ -127,16 +132,26 @@ static void read_square(Square *square, const Fetch *fetch, const Span *spans, i
                 read_texel(fetch, spans[0].texels[corner % 2], spans[1].texels[corner / 2], spans[2].texels[slice]);
 }
 
-// The texels are first cut to four bits more than the largest of them has.
-static double blend_floats(const Square *square, uint32_t channel, int digits) {
-    uint32_t exponent = 0;
-    for (int corner = 0; corner < CORNERS; corner++)
-        exponent = MAX(exponent, square->texels[corner].channels[channel] >> 23 & 0xff);
-    int shift = digits + 3 - ((int)exponent - 127);
-    double up = double_of_bits((uint64_t)(1023 + shift) << 52), sum = 0;
-    for (int corner = 0; corner < CORNERS; corner++)
-        sum += square->weights[corner] * trunc(float_of_bits(square->texels[corner].channels[channel]) * up);
-    return sum * double_of_bits((uint64_t)(1023 - shift - WEIGHT_BITS) << 52);
+// The texels of a square are cut to four bits more than the largest of them has, and the sums of two squares to one
+// bit more than the larger could need.
+static double blend_floats(const Square *squares, int count, uint32_t channel, int digits) {
+    double sums[2] = {0};
+    int coarsest = INT_MAX;
+    for (int at = 0; at < count; at++) {
+        const Square *square = &squares[at];
+        uint32_t exponent = 0;
+        for (int corner = 0; corner < CORNERS; corner++)
+            exponent = MAX(exponent, square->texels[corner].channels[channel] >> 23 & 0xff);
+        int shift = digits + 3 - ((int)exponent - 127);
+        for (int corner = 0; corner < CORNERS; corner++)
+            sums[at] += square->weights[corner] *
+                        trunc(float_of_bits(square->texels[corner].channels[channel]) * two_to_the(shift));
+        sums[at] *= two_to_the(-shift - WEIGHT_BITS);
+        coarsest = MIN(coarsest, shift);
+    }
+    if (count == 1) return sums[0];
+    int shift = coarsest + WEIGHT_BITS + 1;
+    return (floor(sums[0] * two_to_the(shift)) + floor(sums[1] * two_to_the(shift))) * two_to_the(-shift);
 }
 
 // To the nearest value of the texture's own format, ties away from zero.
@@ -144,6 +159,13 @@ static uint32_t rounded_blend(double value, int digits) {
     if (!isfinite(value)) return bits_of_float(canonical((float)value));
     uint64_t unit = (uint64_t)1 << (DBL_MANT_DIG - digits);
     return bits_of_float((float)double_of_bits((bits_of_double(value) + unit / 2) & -unit));
+}
+
+static int32_t blend_levels(const Square *squares, int count, uint32_t channel) {
+    int32_t sum = 0;
+    for (const Square *square = squares; square < squares + count; square++)
+        for (int at = 0; at < CORNERS; at++) sum += square->weights[at] * (int32_t)square->texels[at].channels[channel];
+    return sum;
 }
 
 // Blended levels have 16 bits, whatever the texels have.
@@ -160,19 +182,10 @@ static Texel filtered(const Fetch *fetch, const Span *spans) {
     for (int slice = 0; slice < slices; slice++)
         read_square(&squares[slice], fetch, spans, slice, slice ? spans[2].weight : WHOLE_WEIGHT - spans[2].weight);
     Texel texel = {0};
-    for (uint32_t channel = 0; channel < texture->channels; channel++) {
-        double value = 0;
-        int32_t level = 0;
-        for (const Square *square = squares; square < squares + slices; square++) {
-            if (texture->kind == TEXEL_FLOAT)
-                value += blend_floats(square, channel, digits);
-            else
-                for (int at = 0; at < CORNERS; at++)
-                    level += square->weights[at] * (int32_t)square->texels[at].channels[channel];
-        }
-        texel.channels[channel] =
-            texture->kind == TEXEL_FLOAT ? rounded_blend(value, digits) : blended_level(texture, level);
-    }
+    for (uint32_t channel = 0; channel < texture->channels; channel++)
+        texel.channels[channel] = texture->kind == TEXEL_FLOAT
+                                      ? rounded_blend(blend_floats(squares, slices, channel, digits), digits)
+                                      : blended_level(texture, blend_levels(squares, slices, channel));
     return texel;
 }
 

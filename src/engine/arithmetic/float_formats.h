@@ -37,6 +37,8 @@ ALWAYS_INLINE double double_of_bits(uint64_t bits) {
     return value;
 }
 
+ALWAYS_INLINE double two_to_the(int32_t exponent) { return double_of_bits((uint64_t)(exponent + 1023) << 52); }
+
 ALWAYS_INLINE float canonical(float value) { return value != value ? float_of_bits(FLOAT_NAN) : value; }
 
 // .ftz: a subnormal becomes a zero of its sign.

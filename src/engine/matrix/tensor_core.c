@@ -22,8 +22,6 @@ void measure_panel(Panel *panel, int32_t least_exponent) {
     panel->is_extreme = extreme;
 }
 
-ALWAYS_INLINE double power_of_2(int32_t exponent) { return double_of_bits((uint64_t)(exponent + 1023) << 52); }
-
 ALWAYS_INLINE void find_alignments(int32_t *restrict largest, const Panel *a, const Panel *b, int depth) {
     for (int line = 0; line < TILE_LINES; line++) EACH_COLUMN(column) {
             int32_t most = largest[line * TILE_LINES + column];
@@ -54,7 +52,7 @@ static void add_extreme_products(double *restrict sums, const int32_t *largest, 
         for (int k = 0; k < depth; k++) EACH_COLUMN(column) {
                 int at = line * TILE_LINES + column;
                 double product = (double)a->values[line * MAX_DEPTH + k] * b->values[k * TILE_LINES + column];
-                sums[at] += trunc(product * power_of_2(KEPT_BITS - largest[at]));
+                sums[at] += trunc(product * two_to_the(KEPT_BITS - largest[at]));
             }
 }
 
@@ -79,8 +77,8 @@ void accumulate_tile(float tile[TILE_SIZE], const Panel *a, const Panel *b, uint
         add_aligned(sums, largest, a, b, MAX_DEPTH / 4);
 
     for (int at = 0; at < TILE_SIZE; at++) {
-        double units = sums[at] + trunc(tile[at] * power_of_2(KEPT_BITS - largest[at]));
-        double total = units * power_of_2(largest[at] - KEPT_BITS);
+        double units = sums[at] + trunc(tile[at] * two_to_the(KEPT_BITS - largest[at]));
+        double total = units * two_to_the(largest[at] - KEPT_BITS);
         float nearest = (float)total;
         uint32_t overshot = (fabs((double)nearest) > fabs(total)) & (fabs(total) < 0x1p128);
         uint32_t sticky = as_halves & (nearest != total);

@@ -151,15 +151,12 @@ static Transfer begin_transfer(Lowering *lowering, AccessOp op, Matrix matrix) {
         fragment->registers = 0;
     }
 
-    // Copies, since a load may overwrite the registers that they came from.
     transfer.base = address(lowering, operand(lowering, op == OP_LOAD), transfer.space);
-    transfer.base.base =
-        emit_move(lowering, temporary(lowering, transfer.space == PTX_SHARED ? ROW_32 : ROW_64), transfer.base.base);
     uint32_t length =
         transfer.crosswise ? fragment->down * TILE_LINES : fragment->along * LANES_IN_LINE * fragment->run;
     transfer.stride =
         current_instruction(lowering)->operand_count > 2
-            ? emit_move(lowering, temporary(lowering, ROW_32), source(lowering, operand(lowering, 2), PTX_U32))
+            ? source(lowering, operand(lowering, 2), PTX_U32)
             : constant(lowering, ROW_32, length);
     return transfer;
 }
@@ -177,8 +174,13 @@ void lower_wmma_load(Lowering *lowering) {
     if (fragment->registers == 0) return;
     uint32_t count = wmma_register_count(fragment, matrix);
     const PtxOperand *vector = fragment_operand(lowering, 0, count);
-    for (uint32_t at = 0; at < count; at++)
-        transfer.registers[at] = result(lowering, item(lowering, vector, at), register_type(fragment));
+    RowKind kind = row_kind(register_type(fragment));
+    for (uint32_t at = 0; at < count; at++) {
+        Value to = transfer.registers[at] = result(lowering, item(lowering, vector, at), register_type(fragment));
+        // An early access must not overwrite what a later one's address comes from.
+        if (to == transfer.base.base) transfer.base.base = emit_move(lowering, temporary(lowering, kind), to);
+        if (to == transfer.stride) transfer.stride = emit_move(lowering, temporary(lowering, kind), to);
+    }
 
     bool rows_fit = fragment->bits == 16 || (fragment->bits < 16 && !transfer.crosswise);
     if (transfer.space == PTX_SHARED && matrix != MATRIX_C && rows_fit)
