@@ -2,6 +2,7 @@
 #include "base/containers.h"
 #include "engine/arithmetic/arithmetic.h"
 #include "engine/dependence.h"
+#include "engine/memory/access.h"
 #include "engine/texture_unit.h"
 
 // An op's sources are the object, the layer if there is one, the coordinates, and then whatever it stores.
@@ -22,150 +23,167 @@ static Mask same_lane(const Op *op, uint32_t result, uint32_t lane, uint32_t sou
     return LANE_BIT[lane];
 }
 
-// For a lane's work: its sources after the object, and its results.
-typedef void LaneRule(const Fetch *fetch, const Slot *sources, uint64_t results[CHANNELS]);
-
 static bool is_sound(const Texture *texture) {
-    uint32_t bits = texture->channel_bits;
-    return texture->width && texture->height && texture->depth && texture->channels - 1 < CHANNELS &&
-           (bits == 8 || bits == 16 || bits == 32);
+    uint32_t bits = texture->channel_bits, channels = texture->channels, most = 1 << 30;
+    return texture->width - 1 < most && texture->height - 1 < most && texture->depth - 1 < most &&
+           (channels == 1 || channels == 2 || channels == 4) && (bits == 8 || bits == 16 || bits == 32);
 }
 
-// The object may be any address at all, so a flag may hold any byte.
-static bool read_object(Fetch *fetch, Texture *texture, uint64_t address) {
-    warp_read_global(fetch->warp, fetch->op, fetch->lane, address, texture, sizeof *texture);
-    unsigned char *bytes = (unsigned char *)texture;
-    for (size_t at = offsetof(Texture, is_linear_memory); at < sizeof *texture; at++) bytes[at] = bytes[at] != 0;
-    return is_sound(texture);
+// The object may be any address at all. One that describes no texture reads as an empty texture.
+static void open_object(Fetch *fetch, uint64_t address) {
+    Texture *texture = &fetch->texture;
+    warp_read_global(fetch->warp, fetch->op, __builtin_ctz(fetch->mask), address, texture, sizeof *texture);
+    unsigned char *flags = (unsigned char *)texture;
+    for (size_t at = offsetof(Texture, is_linear_memory); at < sizeof *texture; at++) flags[at] = flags[at] != 0;
+    Region region;
+    if (!is_sound(texture)) {
+        *texture = (Texture){0};
+    } else if (locate(fetch->warp, texture->address, PTX_GLOBAL, OP_LOAD, &region) && region.store.data &&
+               !region.allocation->info.freed && texture->address - region.address < region.bytes) {
+        fetch->data = (const char *)region.store.data + (texture->address - region.address);
+        fetch->bytes = region.bytes - (texture->address - region.address);
+    }
 }
 
-ALWAYS_INLINE const Op *run_lanes(Warp *warp, const Op *op, Mask mask, LaneRule *rule, bool has_wide_results) {
-    const Slot *slots = op->detail->slots, *sources = slots + op->detail->result_count;
-    const uint64_t *objects = row(warp, sources[0]);
-    uint64_t object = ~objects[__builtin_ctz(mask)];
-    Texture texture;
-    bool is_usable = false;
+// Serves the lanes of each object in turn.
+static const Op *run_by_object(Warp *warp, const Op *op, Mask mask, void (*serve)(Fetch *fetch)) {
+    const uint64_t *objects = row(warp, op->detail->slots[op->detail->result_count]);
     if (is_tainted(warp)) trace_taint(warp, op, mask, mask, same_lane);
-    EACH_ACTIVE_LANE (lane, mask) {
-        Fetch fetch = {warp, op, (int)lane, &texture};
-        if (objects[lane] != object) is_usable = read_object(&fetch, &texture, object = objects[lane]);
-        uint64_t results[CHANNELS] = {0};
-        if (is_usable) rule(&fetch, sources + 1, results);
-        for (uint32_t at = 0; at < op->detail->result_count; at++)
-            if (has_wide_results)
-                ((uint64_t *)row(warp, slots[at]))[lane] = results[at];
-            else
-                ((uint32_t *)row(warp, slots[at]))[lane] = (uint32_t)results[at];
+    while (mask) {
+        uint64_t object = objects[__builtin_ctz(mask)];
+        int64_t fills[WARP_SIZE];
+        EACH_LANE (lane) fills[lane] = -(int64_t)(objects[lane] == object);
+        Fetch fetch = {.warp = warp, .op = op, .mask = mask & mask_of_wide_fills(fills)};
+        mask &= ~fetch.mask;
+        open_object(&fetch, object);
+        serve(&fetch);
     }
     return op + 1;
 }
 
-static uint32_t lane_word(const Fetch *fetch, Slot slot) {
-    return ((const uint32_t *)row(fetch->warp, slot))[fetch->lane];
-}
+static const _Alignas(ROW_ALIGNMENT) uint32_t ZEROS[WARP_SIZE];
 
-// Returns the sources that follow. The layer, if there is one, takes the last axis.
-static const Slot *read_coordinates(const Fetch *fetch, const Slot *sources, uint32_t index[AXES], uint32_t *layer) {
+// The layer, if there is one, takes the last axis. Returns the sources that follow.
+static const Slot *find_coordinates(const Fetch *fetch, const uint32_t *rows[AXES], const uint32_t **layers) {
     const ImageAccess *access = fetch->op->data;
-    *layer = access->is_layered ? lane_word(fetch, *sources++) : 0;
-    index[1] = 0;
-    index[2] = *layer;
-    for (uint32_t axis = 0; axis < access->axes; axis++) index[axis] = lane_word(fetch, *sources++);
+    const Slot *sources = fetch->op->detail->slots + fetch->op->detail->result_count + 1;
+    rows[1] = ZEROS;
+    rows[2] = *layers = access->is_layered ? row(fetch->warp, *sources++) : ZEROS;
+    for (uint32_t axis = 0; axis < access->axes; axis++) rows[axis] = row(fetch->warp, *sources++);
     return sources;
 }
 
+typedef struct {
+    float coordinates[2][WARP_SIZE];
+    uint32_t layers[WARP_SIZE];
+} CubePlaces;
+
 // A direction's largest component picks the face, and the other two are the place on it.
-static TexturePlace place_on_cube(const TexturePlace *direction, uint32_t cubes) {
-    const float *given = direction->coordinates;
-    float scale = 1 / fmaxf(fmaxf(fabsf(given[0]), fabsf(given[1])), fabsf(given[2]));
-    float x = given[0] * scale, y = given[1] * scale, z = given[2] * scale, flat = fmaxf(fabsf(x), fabsf(y));
-    uint32_t axis = fabsf(z) >= flat ? 2 : fabsf(y) == flat;
-    uint32_t face = 2 * axis + (given[axis] * scale < 0);
-    const float offsets[2][6] = {{-z, z, x, x, x, -x}, {-y, -y, z, -z, -y, -y}};
-    TexturePlace place = {.axes = 2, .layer = 6 * MIN(direction->layer, cubes - 1) + face};
-    for (int at = 0; at < 2; at++)
-        place.coordinates[at] = isnan(offsets[at][face]) ? 0.5F : offsets[at][face] / 2 + 1.5F - 1;
-    return place;
-}
-
-static void fetch_lane(const Fetch *fetch, const Slot *sources, uint64_t results[CHANNELS]) {
-    const ImageAccess *access = fetch->op->data;
-    uint32_t index[AXES];
-    TexturePlace place = {.axes = access->axes};
-    read_coordinates(fetch, sources, index, &place.layer);
-    memcpy(place.coordinates, index, sizeof index);
-    Texture face;
-    Fetch adjusted = *fetch;
-    if (access->is_cube) {
-        face = *fetch->texture;
-        face.normalized_coordinates = true;
-        adjusted.texture = &face;
-        place = place_on_cube(&place, face.depth / 6);
-    } else if (access->axes == 1 && !access->is_layered) { // a plain row is a 2D texture, read along its upper edge
-        place.axes = 2;
+static void place_on_cubes(CubePlaces *to, const TexturePlaces *directions, uint32_t cubes) {
+    EACH_LANE (lane) {
+        float x = directions->coordinates[0][lane], y = directions->coordinates[1][lane],
+              z = directions->coordinates[2][lane];
+        float scale = 1 / float_max(float_max(fabsf(x), fabsf(y)), fabsf(z));
+        x *= scale, y *= scale, z *= scale;
+        float flat = float_max(fabsf(x), fabsf(y));
+        uint32_t face = fabsf(z) >= flat ? 4 + (z < 0) : fabsf(y) == flat ? 2 + (y < 0) : x < 0;
+        const float offsets[2][6] = {{-z, z, x, x, x, -x}, {-y, -y, z, -z, -y, -y}};
+        for (int axis = 0; axis < 2; axis++) // the sum rounds as the hardware's fixed point does
+            to->coordinates[axis][lane] = isnan(offsets[axis][face]) ? 0.5F : offsets[axis][face] / 2 + 1.5F - 1;
+        to->layers[lane] = 6 * MIN(directions->layers[lane], cubes - 1) + face;
     }
-    Texel texel = access->by_index        ? texture_load(&adjusted, index)
-                  : access->gathered >= 0 ? texture_gather(&adjusted, &place, (uint32_t)access->gathered)
-                                          : texture_sample(&adjusted, &place);
-    for (uint32_t at = 0; at < CHANNELS; at++)
-        if (access->halves)
-            results[at / access->halves] |= (uint64_t)float_to_half(float_of_bits(texel.channels[at]))
-                                            << at % access->halves * 16;
-        else
-            results[at] = texel.channels[at];
 }
 
-static const Op *run_fetch(Warp *warp, const Op *op, Mask mask) { return run_lanes(warp, op, mask, fetch_lane, false); }
+static void fetch_texels(Texels *texels, Fetch *fetch) {
+    const ImageAccess *access = fetch->op->data;
+    const uint32_t *rows[AXES];
+    TexturePlaces places = {.axes = access->axes};
+    find_coordinates(fetch, rows, &places.layers);
+    for (int axis = 0; axis < AXES; axis++) places.coordinates[axis] = (const float *)rows[axis];
+    CubePlaces faces;
+    if (access->is_cube) {
+        place_on_cubes(&faces, &places, fetch->texture.depth / 6);
+        places = (TexturePlaces){{faces.coordinates[0], faces.coordinates[1]}, faces.layers, 2};
+        fetch->texture.normalized_coordinates = true;
+    } else if (access->axes == 1 && !access->is_layered) { // a plain row is a 2D texture, read along its upper edge
+        places.axes = 2;
+    }
+    if (access->by_index)
+        texture_load(texels, fetch, rows);
+    else if (access->gathered >= 0)
+        texture_gather(texels, fetch, &places, (uint32_t)access->gathered);
+    else
+        texture_sample(texels, fetch, &places);
+}
+
+static void serve_fetch(Fetch *fetch) {
+    uint32_t halves = ((const ImageAccess *)fetch->op->data)->halves;
+    Texels texels;
+    for (int channel = 0; channel < CHANNELS; channel++) copy_row(texels.channels[channel], ZEROS, sizeof(uint32_t));
+    if (fetch->texture.channels) fetch_texels(&texels, fetch);
+    for (uint32_t channel = 0; halves && channel < CHANNELS; channel++)
+        EACH_LANE (lane) {
+            uint32_t half = float_to_half(float_of_bits(texels.channels[channel][lane]));
+            uint32_t *word = &texels.channels[channel / halves][lane];
+            *word = channel % halves ? *word | half << 16 : half;
+        }
+    for (uint32_t at = 0; at < fetch->op->detail->result_count; at++)
+        blend_row(row(fetch->warp, fetch->op->slots[at]), texels.channels[at], sizeof(uint32_t), fetch->mask);
+}
 
 // Mode is the axis.
-static void query_lane(const Fetch *fetch, const Slot *sources, uint64_t results[CHANNELS]) {
-    (void)sources;
-    const Texture *texture = fetch->texture;
-    results[0] =
-        (uint32_t[]){texture->width, texture->height, texture->depth > 1 ? texture->depth : 0}[fetch->op->mode];
+static void serve_query(Fetch *fetch) {
+    const Texture *texture = &fetch->texture;
+    const uint32_t sizes[AXES] = {texture->width, texture->height, texture->depth > 1 ? texture->depth : 0};
+    EACH_ACTIVE_LANE (lane, fetch->mask)
+        ((uint32_t *)row(fetch->warp, fetch->op->slots[0]))[lane] = sizes[fetch->op->mode];
 }
 
-static const Op *run_query(Warp *warp, const Op *op, Mask mask) { return run_lanes(warp, op, mask, query_lane, false); }
-
 // False if the access does nothing. One that would trap is sent outside the allocation, where it is reported.
-static bool find_on_surface(const Fetch *fetch, const uint32_t index[AXES], uint32_t bytes, uint64_t *address) {
+static bool find_on_surface(const Fetch *fetch, const uint32_t *const rows[AXES], uint32_t lane, uint32_t bytes,
+                            uint64_t *address) {
     const ImageAccess *access = fetch->op->data;
-    const Texture *texture = fetch->texture;
+    const Texture *texture = &fetch->texture;
     int64_t row_bytes = (int64_t)texture->width * texture->channels * texture->channel_bits / 8;
     const int64_t last[AXES] = {row_bytes - bytes, texture->height - 1, texture->depth - 1};
     const uint64_t steps[AXES] = {1, texture->row_pitch, texture->row_pitch * texture->height};
     uint64_t offset = 0, end = steps[2] * texture->depth;
     bool is_outside = false;
     for (int axis = 0; axis < AXES; axis++) {
-        int64_t at = (int32_t)index[axis];
+        int64_t at = (int32_t)rows[axis][lane];
         if (access->outside == OUTSIDE_CLAMPS) at = MAX(MIN(at, last[axis]), 0);
         is_outside |= at < 0 || at > last[axis];
         offset += (uint64_t)at * steps[axis];
     }
     *address = texture->address + (is_outside && offset < end ? end : offset);
-    return !is_outside || access->outside == OUTSIDE_TRAPS;
+    return texture->channels && (!is_outside || access->outside == OUTSIDE_TRAPS);
 }
 
 // Mode is the number of elements.
-static void surface_lane(const Fetch *fetch, const Slot *sources, uint64_t results[CHANNELS]) {
-    const ImageAccess *access = fetch->op->data;
-    uint32_t index[AXES], layer, count = fetch->op->mode, size = access->element_bytes;
-    const Slot *stored = read_coordinates(fetch, sources, index, &layer);
-    uint64_t address;
-    if (!find_on_surface(fetch, index, count * size, &address)) return;
-    unsigned char bytes[CHANNELS * sizeof(uint64_t)] = {0};
-    if (fetch->op->detail->result_count) {
-        warp_read_global(fetch->warp, fetch->op, fetch->lane, address, bytes, count * size);
-        for (uint32_t at = 0; at < count; at++) memcpy(&results[at], bytes + at * size, size);
-        return;
+static void serve_surface(Fetch *fetch) {
+    const Op *op = fetch->op;
+    const uint32_t *rows[AXES], *layers;
+    uint32_t size = ((const ImageAccess *)op->data)->element_bytes, lane_bytes = MAX(size, 4), bytes = op->mode * size;
+    bool loads = op->detail->result_count;
+    const Slot *values = find_coordinates(fetch, rows, &layers);
+    if (loads) values = op->slots;
+    EACH_ACTIVE_LANE (lane, fetch->mask) {
+        uint64_t address;
+        bool happens = find_on_surface(fetch, rows, lane, bytes, &address);
+        char elements[CHANNELS * sizeof(uint64_t)] = {0};
+        if (happens && loads) warp_read_global(fetch->warp, op, (int)lane, address, elements, bytes);
+        for (uint32_t at = 0; at < op->mode; at++) {
+            char *held = (char *)row(fetch->warp, values[at]) + lane * lane_bytes, *element = elements + at * size;
+            memcpy(loads ? held : element, loads ? element : held, size);
+        }
+        if (happens && !loads) warp_write_global(fetch->warp, op, (int)lane, address, elements, bytes);
     }
-    for (uint32_t at = 0; at < count; at++)
-        memcpy(bytes + at * size, (const char *)row(fetch->warp, stored[at]) + fetch->lane * MAX(size, 4), size);
-    warp_write_global(fetch->warp, fetch->op, fetch->lane, address, bytes, count * size);
 }
 
+static const Op *run_fetch(Warp *warp, const Op *op, Mask mask) { return run_by_object(warp, op, mask, serve_fetch); }
+static const Op *run_query(Warp *warp, const Op *op, Mask mask) { return run_by_object(warp, op, mask, serve_query); }
 static const Op *run_surface(Warp *warp, const Op *op, Mask mask) {
-    return run_lanes(warp, op, mask, surface_lane, ((const ImageAccess *)op->data)->element_bytes == sizeof(uint64_t));
+    return run_by_object(warp, op, mask, serve_surface);
 }
 
 // ---- Lowering ----

@@ -154,10 +154,8 @@ static Transfer begin_transfer(Lowering *lowering, AccessOp op, Matrix matrix) {
     transfer.base = address(lowering, operand(lowering, op == OP_LOAD), transfer.space);
     uint32_t length =
         transfer.crosswise ? fragment->down * TILE_LINES : fragment->along * LANES_IN_LINE * fragment->run;
-    transfer.stride =
-        current_instruction(lowering)->operand_count > 2
-            ? source(lowering, operand(lowering, 2), PTX_U32)
-            : constant(lowering, ROW_32, length);
+    transfer.stride = current_instruction(lowering)->operand_count > 2 ? source(lowering, operand(lowering, 2), PTX_U32)
+                                                                       : constant(lowering, ROW_32, length);
     return transfer;
 }
 
@@ -188,7 +186,7 @@ void lower_wmma_load(Lowering *lowering) {
     else
         move_tiles(&transfer);
     for (uint32_t at = fragment->registers; at < count; at++)
-        emit_move(lowering, transfer.registers[at], transfer.registers[at % fragment->registers]);
+        emit_move(lowering, transfer.registers[at], transfer.registers[at - fragment->registers]);
 }
 
 void lower_wmma_store(Lowering *lowering) {
