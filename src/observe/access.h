@@ -32,6 +32,7 @@ typedef enum {
 // worked out once.
 typedef struct {
     _Alignas(ROW_ALIGNMENT) int32_t relative[WARP_SIZE]; // zero in inactive lanes
+    int32_t fills[WARP_SIZE];                            // the mask, lane by lane
     Mask mask;
     int32_t lowest, highest;
     Shape shape;

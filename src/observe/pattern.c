@@ -2,34 +2,28 @@
 
 #include "base/containers.h"
 
-enum { REACH_BITS = 30 };
+enum { REACH = 1 << 30 };
 
+// Distances are worked out in 32 bits, which is twice as quick, and then checked in full.
 bool pattern_learn(Pattern *pattern, const void *row, size_t address_bytes, Mask mask, uint32_t width) {
-    int32_t relative[WARP_SIZE];
-    uint32_t too_far = 0;
+    int32_t relative[WARP_SIZE], lowest = 0, highest = 0, bits = 0, gaps = 0;
     if (address_bytes == sizeof(uint32_t)) {
-        const uint32_t *addresses = row;
-        uint32_t first = addresses[__builtin_ctz(mask)];
-        EACH_LANE (lane) relative[lane] = (int32_t)(addresses[lane] - first) & lane_fill(mask, lane);
+        const uint32_t *addresses = row, first = addresses[__builtin_ctz(mask)];
+        EACH_LANE (lane) relative[lane] = (int32_t)(addresses[lane] - first);
     } else {
-        const uint64_t *addresses = row;
-        uint64_t first = addresses[__builtin_ctz(mask)];
-        EACH_LANE (lane) {
-            uint64_t distance = addresses[lane] - first;
-            relative[lane] = (int32_t)distance & lane_fill(mask, lane);
-            too_far |= (uint32_t)((distance + (1ULL << 31)) >> 32) & lane_fill(mask, lane);
-        }
+        const uint64_t *addresses = row, first = addresses[__builtin_ctz(mask)];
+        EACH_LANE (lane) relative[lane] = (int32_t)((uint32_t)addresses[lane] - (uint32_t)first);
     }
-
-    int32_t lowest = 0, highest = 0, bits = 0, gaps = 0;
     EACH_LANE (lane) {
-        pattern->relative[lane] = relative[lane];
-        lowest = MIN(lowest, relative[lane]);
-        highest = MAX(highest, relative[lane]);
-        bits |= relative[lane];
-        gaps |= relative[lane] ^ (lane * (int32_t)width);
+        int32_t fill = pattern->fills[lane] = lane_fill(mask, lane);
+        int32_t distance = pattern->relative[lane] = relative[lane] & fill;
+        lowest = MIN(lowest, distance);
+        highest = MAX(highest, distance);
+        bits |= distance;
+        gaps |= distance ^ (lane * (int32_t)width);
     }
-    bool usable = !too_far && !(bits & (width - 1)) && lowest > -(1 << REACH_BITS) && highest < 1 << REACH_BITS;
+    bool usable = !(bits & (width - 1)) && lowest > -REACH && highest < REACH &&
+                  (address_bytes == sizeof(uint32_t) || lanes_match(pattern, row, address_bytes, mask, false));
     pattern->mask = usable ? mask : 0;
     pattern->lowest = lowest;
     pattern->highest = highest;

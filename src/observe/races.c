@@ -8,7 +8,8 @@ enum {
     THREAD_BITS = MAX_THREADS - 1,
     WARP_BITS = THREAD_BITS & -WARP_SIZE,
     AGREED = MAX_THREADS, // several threads wrote this same value
-    SITE_SHIFT = 11,
+    STRONG = 2 * AGREED,  // two such accesses never race
+    SITE_SHIFT = 12,
 };
 
 Races *races_create(uint32_t bytes, uint32_t cell_bytes, const Site *const *sites, uint32_t site_count) {
@@ -102,7 +103,8 @@ ALWAYS_INLINE void note_read(Stamp *restrict read, Stamp *restrict also_read, St
 }
 
 static Stamp first_lane_stamp(const Races *races, uint32_t warp, const Access *access) {
-    return races->now | access->site->shared_index << SITE_SHIFT | warp * WARP_SIZE;
+    return races->now | access->site->shared_index << SITE_SHIFT | (access->site->is_strong ? STRONG : 0) |
+           warp * WARP_SIZE;
 }
 
 // For contiguous lanes: whether another thread has a stamp of this phase on any of their cells.
@@ -113,9 +115,9 @@ ALWAYS_INLINE bool any_anothers(const Stamp *stamps, int lane_shift, Stamp first
     return found;
 }
 
-Race races_read(Races *races, uint32_t warp, const Access *access) {
-    Stamp first = first_lane_stamp(races, warp, access), start = races->phase_start;
-    int lane_shift = __builtin_ctz(access->site->width) - (int)races->cell_shift;
+// A lane covers 1 << lane_shift cells. That is usually one, and the loops are made for that case too.
+ALWAYS_INLINE Race read_cells(Races *races, Stamp first, const Access *access, int lane_shift) {
+    Stamp start = races->phase_start;
     size_t base = access->first >> races->cell_shift;
     Race race = {0};
     if (access->pattern->shape == SHAPE_CONTIGUOUS && !any_anothers(races->written + base, lane_shift, first, start)) {
@@ -149,31 +151,65 @@ static const uint8_t *latest_value(const Access *access, Stamp written, Stamp fi
     return is_pending ? values + (size_t)writer * access->site->width : memory + lane_offset(access, lane);
 }
 
-Race races_write(Races *races, uint32_t warp, const Access *access, const uint8_t *memory, const uint8_t *values) {
-    Stamp first = first_lane_stamp(races, warp, access), start = races->phase_start;
-    int lane_shift = __builtin_ctz(access->site->width) - (int)races->cell_shift;
+static void write_lane(Races *races, const Access *access, Stamp first, uint32_t lane, const uint8_t *memory,
+                       const uint8_t *values, Race *race) {
+    uint32_t width = access->site->width;
+    size_t from = lane_offset(access, (int)lane) >> races->cell_shift;
+    Stamp mine = first + lane, start = races->phase_start;
+    // Threads that store one value do not race, whatever their order.
+    bool agrees = values && is_anothers(races->written[from], mine, start) &&
+                  !memcmp(latest_value(access, races->written[from], first, (int)lane, memory, values),
+                          values + (size_t)lane * width, width);
+    for (size_t cell = from; cell < from + (width >> races->cell_shift); cell++) {
+        const Stamp earlier[] = {races->written[cell], races->read[cell], races->also_read[cell]};
+        for (size_t k = 0; k < COUNT_OF(earlier) && !agrees; k++)
+            if (is_anothers(earlier[k], mine, start)) check(races, earlier[k], mine, access->site, race);
+        races->written[cell] = agrees ? mine | AGREED : mine;
+    }
+}
+
+ALWAYS_INLINE Race write_cells(Races *races, Stamp first, const Access *access, const uint8_t *memory,
+                               const uint8_t *values, int lane_shift) {
+    Stamp start = races->phase_start;
     size_t base = access->first >> races->cell_shift;
+    Stamp *written = races->written + base;
+    const Stamp *read = races->read + base, *also_read = races->also_read + base;
     Race race = {0};
-    if (access->pattern->shape == SHAPE_CONTIGUOUS && !any_anothers(races->written + base, lane_shift, first, start) &&
-        !any_anothers(races->read + base, lane_shift, first, start) &&
-        !any_anothers(races->also_read + base, lane_shift, first, start)) {
-        Stamp *written = races->written + base;
+    if (access->pattern->shape == SHAPE_CONTIGUOUS && !any_anothers(written, lane_shift, first, start) &&
+        !any_anothers(read, lane_shift, first, start) && !any_anothers(also_read, lane_shift, first, start)) {
         for (int cell = 0; cell < WARP_SIZE << lane_shift; cell++) written[cell] = first + (cell >> lane_shift);
         return race;
     }
+    const int32_t *relative = access->pattern->relative, shift = (int32_t)races->cell_shift;
     EACH_ACTIVE_LANE (lane, access->mask) {
-        size_t from = lane_offset(access, (int)lane) >> races->cell_shift;
-        Stamp mine = first + lane;
-        // Threads that store one value do not race, whatever their order.
-        bool agrees = values && is_anothers(races->written[from], mine, start) &&
-                      !memcmp(latest_value(access, races->written[from], first, (int)lane, memory, values),
-                              values + (size_t)lane * access->site->width, access->site->width);
-        for (size_t cell = from; cell < from + (1U << lane_shift); cell++) {
-            const Stamp earlier[] = {races->written[cell], races->read[cell], races->also_read[cell]};
-            for (size_t k = 0; k < COUNT_OF(earlier) && !agrees; k++)
-                if (is_anothers(earlier[k], mine, start)) check(races, earlier[k], mine, access->site, &race);
-            races->written[cell] = agrees ? mine | AGREED : mine;
+        ptrdiff_t cell = relative[lane] >> shift;
+        Stamp mine = first + lane, suspicious = 0;
+        for (ptrdiff_t k = cell; k < cell + (1 << lane_shift); k++) {
+            suspicious |= is_anothers(written[k], mine, start) & !(written[k] & mine & STRONG);
+            if (read[k] >= start) suspicious |= is_anothers(read[k], mine, start) | (also_read[k] >= start);
+        }
+        if (suspicious) {
+            write_lane(races, access, first, lane, memory, values, &race);
+        } else {
+            for (ptrdiff_t k = cell; k < cell + (1 << lane_shift); k++) written[k] = mine;
         }
     }
     return race;
+}
+
+static int lane_shift_of(const Races *races, const Access *access) {
+    return __builtin_ctz(access->site->width) - (int)races->cell_shift;
+}
+
+Race races_read(Races *races, uint32_t warp, const Access *access) {
+    Stamp first = first_lane_stamp(races, warp, access);
+    int shift = lane_shift_of(races, access);
+    return shift ? read_cells(races, first, access, shift) : read_cells(races, first, access, 0);
+}
+
+Race races_write(Races *races, uint32_t warp, const Access *access, const uint8_t *memory, const uint8_t *values) {
+    Stamp first = first_lane_stamp(races, warp, access);
+    int shift = lane_shift_of(races, access);
+    return shift ? write_cells(races, first, access, memory, values, shift)
+                 : write_cells(races, first, access, memory, values, 0);
 }

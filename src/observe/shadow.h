@@ -44,7 +44,7 @@ ALWAYS_INLINE bool shadow_is_varied(const Shadow *shadow) {
 ALWAYS_INLINE Mark shadow_read_lanes(const Shadow *shadow, const Access *access) {
     if (!shadow_is_varied(shadow)) return shadow->blank;
     if (access->site->width == WORD_BYTES && access->pattern->shape != SHAPE_SCATTERED) {
-        const Mark *marks = shadow->marks + access->first / WORD_BYTES;
+        const Mark *marks = shadow->marks + (uint64_t)access->first / WORD_BYTES;
         if (access->pattern->shape == SHAPE_UNIFORM || !memcmp(marks, marks + 1, WARP_SIZE - 1))
             return marks[0] ^ shadow->blank;
     }

@@ -235,6 +235,17 @@ ALWAYS_INLINE void count_pattern(const Warp *warp, SiteState *state, const Site 
     if (tally_add(state->region.tally, site, *cost, mask)) sample_pattern(warp, state, first, *cost);
 }
 
+// Ops are too long for the processor to overlap their cache misses by itself. A site's next requests are usually one
+// more step along, by the same warp or the next.
+ALWAYS_INLINE void prefetch_ahead(SiteState *state, uint64_t first, uint32_t width) {
+    enum { STEPS_AHEAD = 4 };
+    uint64_t ahead = first + STEPS_AHEAD * (first - state->last_address) - state->region.address;
+    state->last_address = first;
+    if (state->pattern.shape != SHAPE_CONTIGUOUS || ahead >= state->region.bytes) return;
+    for (uint32_t at = 0; at < width * WARP_SIZE; at += CACHE_LINE)
+        __builtin_prefetch(state->region.store.data + ahead + at);
+}
+
 // `bytes` is a constant for the commonest accesses, which are of one element, and otherwise zero.
 ALWAYS_INLINE const Op *access_array(Warp *warp, const Op *op, Mask mask, bool is_shared, AccessOp kind, size_t bytes) {
     const Site *site = op->data;
@@ -259,6 +270,7 @@ ALWAYS_INLINE const Op *access_array(Warp *warp, const Op *op, Mask mask, bool i
 
     Region *region = &state->region;
     if (is_shared && region->space != SPACE_SHARED) __builtin_unreachable();
+    if (region->space == SPACE_GLOBAL) prefetch_ahead(state, first, width);
     Access access = {site, &state->pattern, mask, region->space, region->offset + (int64_t)(first - region->address)};
     if (!bytes)
         carry_out(warp, op, &access, region, mask | op->spare);

@@ -8,6 +8,9 @@
 enum {
     MAPPED_FROM_BYTES = 256 << 10,
     HUGE_PAGE_BYTES = 2 << 20,
+    // Large arrays start in different sets of the processor's caches, since kernels index them alike.
+    STAGGERS = 8,
+    STAGGER_BYTES = 4096 + 512,
     REMEMBERED_FREES = 1 << 16,
     REMEMBERED_HEAP_BYTES = 32 << 20,
     DEFAULT_HEAP_BYTES = 8 << 20,
@@ -33,7 +36,8 @@ static bool is_mapped_kind(MemoryKind kind) { return kind == MEMORY_MANAGED || k
 static size_t storage_bytes(const MemoryInfo *info) {
     if (is_mapped_kind(info->kind)) return MAX(info->bytes, 1);
     size_t bytes = ROUND_UP(info->bytes, CACHE_LINE);
-    return bytes + bytes / WORD_BYTES + (bytes >= HUGE_PAGE_BYTES ? HUGE_PAGE_BYTES : CACHE_LINE);
+    return bytes + bytes / WORD_BYTES +
+           (bytes >= HUGE_PAGE_BYTES ? HUGE_PAGE_BYTES + STAGGERS * STAGGER_BYTES : CACHE_LINE);
 }
 
 static bool uses_mmap(const MemoryInfo *info) { return is_mapped_kind(info->kind) || info->bytes >= MAPPED_FROM_BYTES; }
@@ -140,6 +144,7 @@ static Allocation *allocate_locked(Memory *memory, uint64_t bytes, MemoryKind ki
     } else {
         size_t alignment = bytes >= HUGE_PAGE_BYTES ? HUGE_PAGE_BYTES : CACHE_LINE;
         new.data = (uint8_t *)new.storage + -(uintptr_t) new.storage % alignment;
+        if (bytes >= HUGE_PAGE_BYTES) new.data += (size_t)(new.number % STAGGERS) * STAGGER_BYTES;
         new.info.address = SPAN_MIDDLE(RESERVED_SPANS + new.number);
         new.shadow.marks = new.data + ROUND_UP(bytes, CACHE_LINE);
         if (kind != MEMORY_VARIABLE) new.shadow.blank = MARK_UNDEFINED;

@@ -46,13 +46,19 @@ ALWAYS_INLINE uint64_t combine_integers(AtomicOp op, bool is_signed, uint64_t ol
     }
 }
 
-ALWAYS_INLINE uint64_t combine(const Access *access, uint64_t old, uint64_t b, uint64_t c, size_t bytes) {
-    AtomicOp op = access->site->atomic;
-    PtxType type = access->site->type;
+typedef struct {
+    AtomicOp op;
+    PtxType type;
+    size_t bytes;
+    bool is_shared;
+} Atomic;
+
+ALWAYS_INLINE uint64_t combine(Atomic atomic, uint64_t old, uint64_t b, uint64_t c) {
+    AtomicOp op = atomic.op;
+    PtxType type = atomic.type;
     switch (type) {
     case PTX_F32:
-        if (access->space == SPACE_SHARED)
-            return bits_of_float(combine_floats(op, float_of_bits(old), float_of_bits(b)));
+        if (atomic.is_shared) return bits_of_float(combine_floats(op, float_of_bits(old), float_of_bits(b)));
         return bits_of_float(flushed(combine_floats(op, flushed(float_of_bits(old)), flushed(float_of_bits(b)))));
     case PTX_F64: return bits_of_double(double_of_bits(old) + double_of_bits(b));
     case PTX_F16:
@@ -61,7 +67,7 @@ ALWAYS_INLINE uint64_t combine(const Access *access, uint64_t old, uint64_t b, u
     case PTX_BF16X2:
         return combine_halves(op, type == PTX_BF16X2, old, b) |
                (uint32_t)combine_halves(op, type == PTX_BF16X2, old >> 16, b >> 16) << 16;
-    default: return combine_integers(op, type == PTX_S32 || type == PTX_S64, old, b, c, bytes);
+    default: return combine_integers(op, type == PTX_S32 || type == PTX_S64, old, b, c, atomic.bytes);
     }
 }
 
@@ -84,29 +90,56 @@ ALWAYS_INLINE bool replace_value(void *at, uint64_t old, uint64_t new, size_t by
 }
 
 // Lanes on one address take their turns in private, and the outcome goes to memory in one step.
-ALWAYS_INLINE void update(Warp *warp, const Op *op, const Access *access, uint8_t *memory, size_t bytes) {
+// Returns whether memory changed.
+ALWAYS_INLINE bool update_address(Atomic atomic, uint8_t *at, Mask lanes, bool is_one_lane, const Lanes *b,
+                                  const Lanes *c, Lanes *results) {
+    size_t bytes = atomic.bytes;
+    uint64_t old, new;
+    do {
+        new = old = read_value(at, bytes);
+        EACH_ACTIVE_LANE (lane, lanes) {
+            if (bytes == 8)
+                results->wide[lane] = new;
+            else
+                results->narrow[lane] = new;
+            new = cut(combine(atomic, new, lane_value(b, lane, bytes), lane_value(c, lane, bytes)), bytes);
+            if (is_one_lane) break;
+        }
+    } while (!atomic.is_shared && new != old && !replace_value(at, old, new, bytes));
+    if (atomic.is_shared) memcpy(at, &new, bytes);
+    return new != old;
+}
+
+ALWAYS_INLINE void update(Warp *warp, const Op *op, const Access *access, uint8_t *memory, Atomic atomic) {
     const Lanes *b = row(warp, op->slots[2]), *c = row(warp, op->slots[3]);
+    const int32_t *relative = access->pattern->relative;
+    uint8_t *first = memory + access->first;
     Lanes results;
     bool changed = false;
-    for (Mask rest = access->mask, lanes; rest; rest &= ~lanes) {
-        lanes = access->pattern->shape == SHAPE_UNIFORM ? rest : rest & -rest;
-        uint8_t *at = memory + lane_offset(access, (int)first_lane(lanes));
-        uint64_t old, new;
-        do {
-            new = old = read_value(at, bytes);
-            EACH_ACTIVE_LANE (lane, lanes) {
-                if (bytes == 8)
-                    results.wide[lane] = new;
-                else
-                    results.narrow[lane] = new;
-                new = cut(combine(access, new, lane_value(b, lane, bytes), lane_value(c, lane, bytes), bytes), bytes);
-            }
-        } while (new != old && access->space == SPACE_GLOBAL && !replace_value(at, old, new, bytes));
-        if (access->space != SPACE_GLOBAL) memcpy(at, &new, bytes);
-        changed |= new != old;
+    if (access->pattern->shape == SHAPE_UNIFORM) {
+        changed = update_address(atomic, first, access->mask, false, b, c, &results);
+    } else {
+        // The host's atomics wait for their cache lines one at a time, unless all are asked for first.
+        if (!atomic.is_shared)
+            EACH_LANE (lane) __builtin_prefetch(first + relative[lane], 1);
+        for (Mask rest = access->mask; rest; rest &= rest - 1)
+            changed |= update_address(atomic, first + relative[first_lane(rest)], rest, true, b, c, &results);
     }
-    put_row(warp, op->slots[0], &results, bytes, access->mask);
+    put_row(warp, op->slots[0], &results, atomic.bytes, access->mask);
     warp->worker->changed_something |= changed;
+}
+
+// Additions are by far the commonest, so each has a loop made for it.
+ALWAYS_INLINE void update_in(Warp *warp, const Op *op, const Access *access, uint8_t *memory, bool is_shared) {
+    const Site *site = access->site;
+    if (site->atomic == ATOMIC_ADD && (site->type == PTX_U32 || site->type == PTX_S32))
+        update(warp, op, access, memory, (Atomic){ATOMIC_ADD, PTX_U32, 4, is_shared});
+    else if (site->atomic == ATOMIC_ADD && site->type == PTX_F32)
+        update(warp, op, access, memory, (Atomic){ATOMIC_ADD, PTX_F32, 4, is_shared});
+    else if (site->width == 4)
+        update(warp, op, access, memory, (Atomic){site->atomic, site->type, 4, is_shared});
+    else
+        update(warp, op, access, memory, (Atomic){site->atomic, site->type, site->width, is_shared});
 }
 
 // What an atomic reads it also stores, so reading uninitialised memory is a use of it at once.
@@ -140,9 +173,8 @@ void run_atomic(Warp *warp, const Op *op, const Access *access, Region *region) 
     }
     Mark mark = shadow_read_lanes(store->shadow, access);
     if (mark != MARK_DEFINED || is_tainted(warp)) pass_taint(warp, op, access, region, mark);
-    switch (access->site->width) {
-    case 2: update(warp, op, access, store->data, 2); break;
-    case 4: update(warp, op, access, store->data, 4); break;
-    default: update(warp, op, access, store->data, 8); break;
-    }
+    if (access->space == SPACE_GLOBAL)
+        update_in(warp, op, access, store->data, false);
+    else
+        update_in(warp, op, access, store->data, true);
 }

@@ -151,6 +151,7 @@ typedef struct {
     Cost costs[SECTOR_BYTES / WORD_BYTES]; // of the pattern, by where in a sector it starts; zero if not yet known
     uint32_t costs_key;                    // what else they hold for: the place in the word, and the space
     Region region;
+    uint64_t last_address;
     Tally *tallies;
 } SiteState;
 

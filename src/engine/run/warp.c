@@ -37,13 +37,17 @@ const Op *warp_divert(Warp *warp, const Op *op, Mask lanes, Path next) {
 }
 
 void warp_wake(Warp *warp, PathState state, Mask lanes) {
+    warp->block->ready_warps |= 1U << warp->number;
+    if (warp->path_count == 1 && warp->paths->state == state && !(warp->paths->mask & ~lanes)) {
+        warp->paths->state = PATH_READY;
+        return;
+    }
     for (uint32_t k = warp->path_count; k-- > 0;) {
         Path path = warp->paths[k];
         if (path.state != state || !(path.mask & lanes)) continue;
         if (!(warp->paths[k].mask &= ~lanes)) warp->paths[k] = warp->paths[--warp->path_count];
         warp_add_path(warp, (Path){path.op, path.frame, path.mask & lanes, PATH_READY});
     }
-    warp->block->ready_warps |= 1U << warp->number;
 }
 
 static bool runs_before(const Path *a, const Path *b) {
