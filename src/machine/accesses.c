@@ -27,6 +27,19 @@ uint32_t last_writer(const PtxFunction *function, uint32_t first, uint32_t end, 
     return NO_WRITER;
 }
 
+bool trace_back(const PtxFunction *function, uint32_t first, uint32_t at, uint32_t *index, int64_t *offset) {
+    while ((at = last_writer(function, first, at, *index)) != NO_WRITER) {
+        const PtxInstruction *writer = &function->instructions[at];
+        bool adds =
+            has_opcode_of(writer, "add") && writer->operand_count == 3 && writer->operands[2].kind == PTX_INTEGER;
+        if (!(adds || has_opcode_of(writer, "mov")) || writer->guard || writer->operands[1].kind != PTX_REGISTER)
+            return false;
+        if (adds) *offset += (int32_t)writer->operands[2].bits;
+        *index = writer->operands[1].index;
+    }
+    return true;
+}
+
 PtxAccess access_of(const PtxInstruction *instruction) {
     PtxAccess access = {0};
     if (has_opcode_of(instruction, "ld") || has_opcode_of(instruction, "ldu")) access.kind = SASS_LOAD;
@@ -52,6 +65,11 @@ PtxAccess access_of(const PtxInstruction *instruction) {
         access.offset = (int64_t)instruction->operands[i].bits;
     }
     return access.base && access.width ? access : (PtxAccess){0};
+}
+
+// Spills of registers carry the line of whatever they are next to.
+bool access_performed_by(PtxAccess access, const SassInstruction *machine) {
+    return machine->kind == access.kind && (machine->space == access.space || !machine->space || !access.space);
 }
 
 bool access_shares_base(PtxAccess a, PtxAccess b) {
@@ -118,13 +136,15 @@ static bool find_step(const PtxFunction *function, const Stream *loop, const Ptx
     uint32_t writer = of->kind == PTX_REGISTER ? last_writer(function, loop->first, loop->last, of->index) : NO_WRITER;
     if (writer == NO_WRITER) return true;
 
+    uint32_t carried = of->index;
+    int64_t added = 0;
+    if (trace_back(function, loop->first, loop->last, &carried, &added) && carried == of->index) {
+        *step = added;
+        return true;
+    }
     const PtxInstruction *maker = &function->instructions[writer];
     const PtxOperand *a = &maker->operands[1], *b = maker->operand_count == 3 ? a + 1 : NULL;
     bool by_constant = b && b->kind == PTX_INTEGER;
-    if (has_opcode_of(maker, "add") && by_constant && is_register(a, of->index)) {
-        *step = b->bits;
-        return true;
-    }
     uint32_t other = 0;
     if (depth == DEEPEST_EXPRESSION || !find_step(function, loop, a, depth + 1, step)) return false;
     if (has_opcode_of(maker, "add") && b && find_step(function, loop, b, depth + 1, &other))

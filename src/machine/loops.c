@@ -32,18 +32,8 @@ static bool *find_varying(Arena *arena, const PtxFunction *function) {
     return varies;
 }
 
-// Follows a register back from before instruction `at` to the loop's start, through moves and added constants.
-static bool trace_back(const PtxFunction *function, uint32_t first, uint32_t at, uint32_t *index, int64_t *offset) {
-    while ((at = last_writer(function, first, at, *index)) != NO_WRITER) {
-        const PtxInstruction *writer = &function->instructions[at];
-        bool adds =
-            has_opcode_of(writer, "add") && writer->operand_count == 3 && writer->operands[2].kind == PTX_INTEGER;
-        if (!(adds || has_opcode_of(writer, "mov")) || writer->guard || writer->operands[1].kind != PTX_REGISTER)
-            return false;
-        if (adds) *offset += (int32_t)writer->operands[2].bits;
-        *index = writer->operands[1].index;
-    }
-    return true;
+static bool is_written_in(const PtxFunction *function, const CountedLoop *loop, const PtxOperand *operand) {
+    return operand->kind == PTX_REGISTER && last_writer(function, loop->first, loop->last, operand->index) != NO_WRITER;
 }
 
 static bool read_test(const PtxFunction *function, CountedLoop *loop) {
@@ -51,18 +41,18 @@ static bool read_test(const PtxFunction *function, CountedLoop *loop) {
     uint32_t at = guard && !guard->negated ? last_writer(function, loop->first, loop->last, guard->index) : NO_WRITER;
     if (at == NO_WRITER) return false;
     const PtxInstruction *test = loop->test = &function->instructions[at];
-    if (!has_opcode_of(test, "setp") || test->modifier_count != 2 || test->operand_count != 3 ||
-        test->operands[1].kind != PTX_REGISTER)
-        return false;
-    const PtxOperand *bound = &test->operands[2];
-    if (bound->kind == PTX_REGISTER && last_writer(function, loop->first, loop->last, bound->index) != NO_WRITER)
-        return false;
+    if (!has_opcode_of(test, "setp") || test->modifier_count != 2 || test->operand_count != 3) return false;
+    bool left_moves = is_written_in(function, loop, &test->operands[1]);
+    if (left_moves == is_written_in(function, loop, &test->operands[2])) return false;
 
-    loop->counter = test->operands[1].index;
+    loop->moving_operand = left_moves ? 1 : 2;
+    loop->counter = test->operands[loop->moving_operand].index;
     if (!trace_back(function, loop->first, at, &loop->counter, &loop->offset)) return false;
     uint32_t carried = loop->counter;
     if (!trace_back(function, loop->first, loop->last, &carried, &loop->step) || carried != loop->counter) return false;
-    loop->comparison = strcmp(test->modifiers[0], "ne") != 0 ? test->modifiers[0] : loop->step > 0 ? "lt" : "gt";
+    loop->comparison = strcmp(test->modifiers[0], "ne") != 0 ? test->modifiers[0]
+                       : (loop->step > 0) == left_moves      ? "lt"
+                                                             : "gt";
     PtxType type = ptx_type_named(test->modifiers[1]);
     return loop->step && (type == PTX_S32 || type == PTX_U32 || type == PTX_S64 || type == PTX_U64);
 }
@@ -83,7 +73,7 @@ static bool has_plain_body(const PtxFunction *function, const CountedLoop *loop,
     return true;
 }
 
-CountedLoop *loops_with_varying_counts(const PtxFunction *function) {
+CountedLoop *loops_find(const PtxFunction *function) {
     uint32_t count = function->instruction_count;
     for (uint32_t i = 0; i < count; i++)
         if (has_opcode_of(&function->instructions[i], "brx")) return NULL;
@@ -100,9 +90,9 @@ CountedLoop *loops_with_varying_counts(const PtxFunction *function) {
     for (uint32_t i = 0; i < count; i++) {
         CountedLoop loop = {.first = branch_target(&function->instructions[i]), .last = i};
         if (loop.first > i || i - loop.first >= LONGEST_LOOP) continue;
-        if (has_plain_body(function, &loop, lowest, highest) && read_test(function, &loop) &&
-            mentions_varying(varies, loop.test->operands + 1, 2))
-            arrput(loops, loop);
+        if (!has_plain_body(function, &loop, lowest, highest) || !read_test(function, &loop)) continue;
+        loop.count_varies = mentions_varying(varies, loop.test->operands + 1, 2);
+        arrput(loops, loop);
     }
     arena_release(&arena);
     return loops;
@@ -117,12 +107,12 @@ typedef struct {
     const PtxFunction *old;
     const uint32_t *moved; // where each old instruction outside the loops, and each loop's start, now is
     PtxInstruction *code;
-    uint32_t *origins;
-    uint32_t count;
+    LoopOrigin *origins;
+    uint32_t count, copy;
 } Writer;
 
 static void append(Writer *writer, PtxInstruction instruction, uint32_t origin) {
-    writer->origins[writer->count] = origin;
+    writer->origins[writer->count] = (LoopOrigin){origin, writer->copy};
     writer->code[writer->count++] = instruction;
 }
 
@@ -135,7 +125,7 @@ static void append_branch(Writer *writer, PtxInstruction branch, uint32_t target
     if (inverted)
         branch.guard =
             keep_operand(writer, (PtxOperand){.kind = PTX_REGISTER, .index = branch.guard->index, .negated = true});
-    append(writer, branch, UINT32_MAX);
+    append(writer, branch, NO_ORIGIN);
 }
 
 static void append_like(Writer *writer, PtxInstruction model, const char *const *parts, uint32_t part_count,
@@ -145,7 +135,7 @@ static void append_like(Writer *writer, PtxInstruction model, const char *const 
     model.modifier_count = part_count - 1;
     model.operands = arena_copy(writer->arena, operands, 3 * sizeof *operands);
     model.guard = NULL;
-    append(writer, model, UINT32_MAX);
+    append(writer, model, NO_ORIGIN);
 }
 
 // Sends lanes that have fewer than `rounds` rounds left to `next`.
@@ -157,8 +147,9 @@ static void append_gate(Writer *writer, const CountedLoop *loop, int rounds, uin
     PtxOperand ahead = {.kind = PTX_REGISTER, .index = added + ptx_type_bits(ptx_type_named(type)) / 32};
     PtxOperand distance = {.kind = PTX_INTEGER, .bits = loop->offset + (rounds - 2) * loop->step};
     append_like(writer, *loop->test, (const char *[]){"add", type}, 2, (PtxOperand[]){ahead, counter, distance});
-    append_like(writer, *loop->test, (const char *[]){"setp", loop->comparison, type}, 3,
-                (PtxOperand[]){passes, ahead, loop->test->operands[2]});
+    PtxOperand compared[] = {passes, loop->test->operands[1], loop->test->operands[2]};
+    compared[loop->moving_operand] = ahead;
+    append_like(writer, *loop->test, (const char *[]){"setp", loop->comparison, type}, 3, compared);
     PtxInstruction branch = writer->old->instructions[loop->last];
     branch.guard = &passes;
     append_branch(writer, branch, next, true);
@@ -175,6 +166,7 @@ static void append_body(Writer *writer, const CountedLoop *loop) {
         else
             append_branch(writer, *instruction, start + target - loop->first, false);
     }
+    writer->copy = (writer->copy + 1) % UNROLLED_COPIES;
 }
 
 static uint32_t length_of(const CountedLoop *loop) { return loop->last - loop->first + 1; }
@@ -198,7 +190,7 @@ static void append_loop(Writer *writer, const CountedLoop *loop) {
 }
 
 const PtxFunction *loops_unroll(Arena *arena, const PtxFunction *function, const CountedLoop *loops, size_t count,
-                                uint32_t **origins) {
+                                LoopOrigin **origins) {
     uint32_t *moved = ARENA_NEW(arena, uint32_t, function->instruction_count + 1), growth = 0;
     const CountedLoop *loop = loops, *end = loops + count;
     for (uint32_t i = 0; i <= function->instruction_count; i++) {
@@ -207,8 +199,8 @@ const PtxFunction *loops_unroll(Arena *arena, const PtxFunction *function, const
     }
     uint32_t total = function->instruction_count + growth;
     Writer writer = {
-        arena, function, moved, ARENA_NEW(arena, PtxInstruction, total), *origins = ARENA_NEW(arena, uint32_t, total),
-        0};
+        arena, function, moved, ARENA_NEW(arena, PtxInstruction, total), *origins = ARENA_NEW(arena, LoopOrigin, total),
+        0,     0};
     loop = loops;
     for (uint32_t i = 0; i < function->instruction_count; i++) {
         uint32_t target = branch_target(&function->instructions[i]);

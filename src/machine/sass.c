@@ -17,7 +17,8 @@ static const struct {
     {"LDL", SASS_LOAD, PTX_LOCAL},      {"ST", SASS_STORE, PTX_GENERIC},    {"STG", SASS_STORE, PTX_GLOBAL},
     {"STS", SASS_STORE, PTX_SHARED},    {"STL", SASS_STORE, PTX_LOCAL},     {"ATOM", SASS_ATOMIC, PTX_GENERIC},
     {"ATOMG", SASS_ATOMIC, PTX_GLOBAL}, {"ATOMS", SASS_ATOMIC, PTX_SHARED}, {"RED", SASS_ATOMIC, PTX_GLOBAL},
-    {"REDG", SASS_ATOMIC, PTX_GLOBAL},  {"VOTE", SASS_VOTE, PTX_GENERIC},   {"VOTEU", SASS_VOTE, PTX_GENERIC},
+    {"REDG", SASS_ATOMIC, PTX_GLOBAL},  {"BRA", SASS_BRANCH, PTX_GENERIC},  {"EXIT", SASS_BRANCH, PTX_GENERIC},
+    {"VOTE", SASS_VOTE, PTX_GENERIC},   {"VOTEU", SASS_VOTE, PTX_GENERIC},
 };
 
 static const struct {
@@ -80,45 +81,85 @@ static SassInstruction read_instruction(char *text) {
     return result;
 }
 
-static int by_source(const void *a, const void *b) {
-    uint32_t first = ((const SassInstruction *)a)->source->text_offset,
-             second = ((const SassInstruction *)b)->source->text_offset;
+static int by_source(const void *left, const void *right) {
+    const SassInstruction *a = left, *b = right;
+    uint32_t first = a->source == b->source ? a->number : a->source->text_offset;
+    uint32_t second = a->source == b->source ? b->number : b->source->text_offset;
     return (first > second) - (first < second);
 }
 
+typedef struct {
+    const Assembly *assembly;
+    SassInstruction *code;
+    const PtxInstruction *source;
+    const SourcePlace *place;
+    uint32_t branches, loops;
+    struct {
+        unsigned long key;
+        bool value;
+    } * passed_labels;
+} Reader;
+
+static void read_line(Reader *reader, char *line) {
+    static const char LABEL[] = ".L_x_";
+    const char *label_text = after(line, LABEL);
+    unsigned long label = label_text ? strtoul(label_text, NULL, 10) : 0;
+    if (label_text == line + strlen(LABEL)) {
+        hmput(reader->passed_labels, label, true);
+    } else if (after(line, "//## File")) {
+        const char *number = after(after(line, ".nv_debug_ptx_txt"), "\", line ");
+        uint32_t ptx_line = number ? strtoul(number, NULL, 10) : 0;
+        const NumberedInstruction *found = sass_instruction_on(reader->assembly, ptx_line);
+        reader->source = found && ptx_line <= found->last_line ? found->instruction : NULL;
+    } else if (reader->source && after(line, "*/")) {
+        SassInstruction instruction = read_instruction(strstr(line, "*/") + 2);
+        if (!reader->source->place_is_guess) reader->place = &reader->source->place;
+        instruction.source = reader->source;
+        instruction.place = reader->place;
+        instruction.number = arrlenu(reader->code);
+        instruction.branches_before = reader->branches;
+        instruction.loops_before = reader->loops;
+        arrput(reader->code, instruction);
+        reader->branches += instruction.kind == SASS_BRANCH;
+        reader->loops += instruction.kind == SASS_BRANCH && label_text && hmget(reader->passed_labels, label);
+    }
+}
+
 SassInstruction *sass_read(const Assembly *assembly, const char *kernel) {
-    static const char SECTION[] = ".section\t.text.";
-    SassInstruction *code = NULL;
-    const NumberedInstruction *source = NULL;
-    const SourcePlace *place = NULL;
+    static const char SECTION[] = ".section\t.text.", ENTRY[] = "STO_CUDA_ENTRY";
+    Reader reader = {.assembly = assembly};
     bool in_kernel = false, in_other_kernel = false;
     for (const char *start = assembly->listing, *end; *start; start = end + (*end != '\0')) {
         start += strspn(start, " \t");
         end = strchrnul(start, '\n');
-        char line[LONGEST_LINE + 1];
-        *(char *)mempcpy(line, start, MIN(end - start, LONGEST_LINE)) = '\0';
         if (!strncmp(start, SECTION, strlen(SECTION))) {
             in_kernel = kernel && starts_with_name(start + strlen(SECTION), kernel, ',');
             in_other_kernel = false;
-            source = NULL;
-            place = NULL;
-        } else if (line[0] == '.' && memmem(start, end - start, "STO_CUDA_ENTRY", strlen("STO_CUDA_ENTRY"))) {
+            reader.source = NULL;
+            reader.place = NULL;
+        } else if (start[0] == '.' && memmem(start, end - start, ENTRY, strlen(ENTRY))) {
             in_other_kernel = !in_kernel;
-        } else if (in_other_kernel) {
-            continue;
-        } else if (after(line, "//## File")) {
-            const char *number = after(line, ".nv_debug_ptx_txt\", line ");
-            uint32_t ptx_line = number ? strtoul(number, NULL, 10) : 0;
-            source = sass_instruction_on(assembly, ptx_line);
-            if (source && ptx_line > source->last_line) source = NULL;
-        } else if (source && after(line, "*/")) {
-            SassInstruction instruction = read_instruction(strstr(line, "*/") + 2);
-            instruction.source = source->instruction;
-            if (!instruction.source->place_is_guess) place = &instruction.source->place;
-            instruction.place = place;
-            arrput(code, instruction);
+        } else if (!in_other_kernel) {
+            char line[LONGEST_LINE + 1];
+            *(char *)mempcpy(line, start, MIN(end - start, LONGEST_LINE)) = '\0';
+            read_line(&reader, line);
         }
     }
-    if (code) qsort(code, arrlenu(code), sizeof *code, by_source);
-    return code;
+    hmfree(reader.passed_labels);
+    if (reader.code) qsort(reader.code, arrlenu(reader.code), sizeof *reader.code, by_source);
+    return reader.code;
+}
+
+Span sass_take_before(Span *code, uint32_t offset) {
+    const SassInstruction *low = code->begin, *high = code->end;
+    while (low < high) {
+        const SassInstruction *middle = low + (high - low) / 2;
+        if (middle->source->text_offset < offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    Span taken = {code->begin, low};
+    code->begin = low;
+    return taken;
 }

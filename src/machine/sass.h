@@ -2,7 +2,7 @@
 #pragma once
 #include "machine/machine.h"
 
-typedef enum { SASS_OTHER, SASS_LOAD, SASS_STORE, SASS_ATOMIC, SASS_VOTE } SassKind;
+typedef enum { SASS_OTHER, SASS_LOAD, SASS_STORE, SASS_ATOMIC, SASS_VOTE, SASS_BRANCH } SassKind;
 
 typedef struct {
     const PtxInstruction *source; // the PTX that it came from; for merged accesses, one of them
@@ -12,7 +12,12 @@ typedef struct {
     MachineLanes lanes;
     uint32_t width;
     int32_t offset;
+    uint32_t number, branches_before, loops_before; // in the order of the machine code
 } SassInstruction;
+
+typedef struct {
+    const SassInstruction *begin, *end;
+} Span;
 
 // The text given to ptxas has at most one instruction on a line.
 typedef struct {
@@ -39,3 +44,5 @@ const NumberedInstruction *sass_instruction_on(const Assembly *assembly, uint32_
 uint32_t sass_registers(const Assembly *assembly, const char *kernel);
 // A growable array, in the order of the PTX text, without other kernels' code.
 SassInstruction *sass_read(const Assembly *assembly, const char *kernel);
+// Takes the part of such code that came from text before `offset` off its front.
+Span sass_take_before(Span *code, uint32_t offset);
