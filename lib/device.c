@@ -50,7 +50,6 @@ static cudaError_t describe_device(int index) {
     if (!device->described) {
         ww_gpu *gpu = &device->gpu;
         error = cudaDeviceGetAttribute(&gpu->multiprocessors, cudaDevAttrMultiProcessorCount, index);
-        if (!error) error = cudaDeviceGetAttribute(&gpu->threads, cudaDevAttrMaxThreadsPerMultiProcessor, index);
         if (!error)
             error = cudaDeviceGetAttribute(&gpu->shared_bytes, cudaDevAttrMaxSharedMemoryPerMultiprocessor, index);
         if (!error) error = ww_kernels_can_overlap(&device->overlaps_launches);

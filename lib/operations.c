@@ -99,6 +99,7 @@ static cudaError_t launch_scan(const ww_plan *plan, int inputs, const ww_memory 
 static cudaError_t launch(const ww_plan *plan, const ww_problem *problem, const ww_memory *memory,
                           const ww_queue *queue) {
     switch (plan->kernel) {
+    case WW_FLAT_KERNEL: return ww_launch_flat(&plan->flat, problem->size, problem->inputs, memory, queue->stream);
     case WW_ROW_KERNEL: return ww_launch_rows(&plan->rows, problem->size, problem->inputs, memory, queue->stream);
     case WW_TILE_KERNEL: return ww_launch_tiles(&plan->tiles, problem->size, problem->inputs, memory, queue->stream);
     case WW_SCAN_KERNEL: return launch_scan(plan, problem->inputs, memory, queue);

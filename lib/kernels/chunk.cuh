@@ -19,13 +19,13 @@ template <class T> union Elements {
 
 // Allocations start at a chunk, but need not end at one. This reads only the first bytes of a chunk.
 static __device__ __forceinline__ Chunk load_partial_chunk(uintptr_t address, uint32_t bytes) {
-    uint64_t low = 0, high = 0;
-#pragma unroll 1
-    while (bytes--) {
-        high = high << 8 | low >> 56;
-        low = low << 8 | __ldcg(reinterpret_cast<const uint8_t *>(address + bytes));
-    }
-    return {uint32_t(low), uint32_t(low >> 32), uint32_t(high), uint32_t(high >> 32)};
+    uint32_t last = 0, word[4];
+    if (bytes & 2) last = __ldca(reinterpret_cast<const uint16_t *>(address + (bytes & 12)));
+    if (bytes & 1) last |= uint32_t(__ldca(reinterpret_cast<const uint8_t *>(address + bytes - 1))) << (bytes & 2) * 8;
+#pragma unroll
+    for (uint32_t i = 0; i < 4; i++)
+        word[i] = i < 3 && i < bytes / 4 ? __ldca(reinterpret_cast<const uint32_t *>(address) + i) : last;
+    return {word[0], word[1], word[2], word[3]};
 }
 
 // The 16 bytes that start `bytes` into a pair of chunks.

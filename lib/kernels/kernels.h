@@ -11,6 +11,8 @@
 extern "C" {
 #endif
 
+cudaError_t ww_launch_flat(const ww_flat_plan *plan, int size, int inputs, const ww_memory *memory,
+                           cudaStream_t stream);
 cudaError_t ww_launch_rows(const ww_row_plan *plan, int size, int inputs, const ww_memory *memory, cudaStream_t stream);
 cudaError_t ww_launch_tiles(const ww_tile_plan *plan, int size, int inputs, const ww_memory *memory,
                             cudaStream_t stream);

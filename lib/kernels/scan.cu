@@ -100,7 +100,9 @@ template <class T, int Inputs> struct Segment {
 };
 
 template <class T, int Inputs>
-__global__ void __maxnreg__(Inputs == 1 && sizeof(T) <= 4 ? 40 : 64)
+__global__ void __maxnreg__(Inputs == 1 && sizeof(T) <= 4 ? 40
+                            : sizeof(T) <= 4              ? 56
+                                                          : 64)
     scan_tiles(const __grid_constant__ ww_memory memory, const __grid_constant__ ww_scan_plan plan) {
     const ww_lines &lines = plan.lines;
     const ww_position position = ww_locate(&plan.tiling.grid, blockIdx.x);

@@ -76,7 +76,7 @@ static __device__ __forceinline__ Staged start_staging(const ww_memory &memory, 
     const ww_stage &stage = tiling.stage[input];
     const uintptr_t origin = uintptr_t(memory.origin[input + 1]) + position.offset[input + 1];
     const uint32_t window = uint32_t(__cvta_generic_to_shared(staged_bytes));
-    const Staged staged = {window + stage.origin + uint32_t(origin % WW_CHUNK), stage.swizzle};
+    const Staged staged = {window + stage.origin + (uint32_t(origin) & stage.place_mask), stage.swizzle};
     const ww_seat seat = ww_find_seat(&stage.spread, threadIdx.x);
     const uint64_t policy = cache_policy(tiling.read_once);
     const int32_t start = ww_clip(&stage.row_start, position.last) + seat.item * WW_CHUNK;
@@ -114,6 +114,20 @@ static __device__ __forceinline__ Chunk gather_elements(const ww_store &store, c
     return elements.chunk;
 }
 
+template <class Bits>
+static __device__ __forceinline__ Chunk gather_in_turns(const ww_gather &gather, Staged staged, uint32_t address) {
+    const uint32_t turn = ww_first_turn(&gather, address, sizeof(Bits), threadIdx.x);
+    const uint32_t wraps = 1 << per_chunk<Bits> >> turn;
+    Elements<Bits> elements;
+    address += turn * gather.step;
+#pragma unroll
+    for (int i = 0; i < per_chunk<Bits>; i++) {
+        elements.at[i] = staged.at<Bits>(address);
+        address += wraps >> (i + 1) & 1 ? (1 - per_chunk<Bits>)*gather.step : gather.step;
+    }
+    return shift_chunks(elements.chunk, elements.chunk, (per_chunk<Bits> - turn) % per_chunk<Bits> * sizeof(Bits));
+}
+
 // Collects a chunk's worth of an output row, from element `first` on. `row` is that row's address in shared memory.
 // With narrow elements this sets the pace, so each case gets a loop that does no more than it needs.
 template <class Bits>
@@ -133,6 +147,8 @@ static __device__ __forceinline__ Chunk gather_chunk(const ww_store &store, int 
         const Chunk low = staged.at<Chunk>(address - shift);
         return shift ? shift_chunks(low, staged.at<Chunk>(address - shift + WW_CHUNK), shift) : low;
     }
+    if (gather.inverse && staged.swizzle == WW_NO_SWIZZLE)
+        return gather_in_turns<Bits>(gather, staged.unswizzled(), address);
     if (plain) return gather_elements<Bits, 0>(store, gather, staged.unswizzled(), address, first);
     return gather_elements<Bits, 0>(store, gather, staged, address, first);
 }

@@ -29,7 +29,7 @@ static int count_wavefronts(const access *access, uint32_t swizzle) {
     return wavefronts;
 }
 
-static access store_access(const ww_store *store, const ww_problem *problem, int input, uint32_t origin) {
+static access store_access(const ww_store *store, const ww_problem *problem, int input, uint32_t origin, bool turns) {
     const ww_gather *gather = &store->gather[input];
     const bool by_chunks = store->stride == problem->size;
     const bool in_order = gather->step == problem->size && !gather->carry[0] && !gather->carry[1];
@@ -39,7 +39,9 @@ static access store_access(const ww_store *store, const ww_problem *problem, int
         const uint32_t element = seat.item * (uint32_t)(by_chunks ? WW_CHUNK / problem->size : 1);
         if (element >= (uint32_t)store->length.usual) continue;
         const int32_t offset = ww_find_row(&store->rows, seat.row, 0).shared[input];
-        access.offset[access.lanes++] = origin + (uint32_t)(offset + ww_gather_offset(store, input, element));
+        const uint32_t address = origin + (uint32_t)(offset + ww_gather_offset(store, input, element));
+        const uint32_t turn = turns && by_chunks ? ww_first_turn(gather, address, (uint32_t)problem->size, thread) : 0;
+        access.offset[access.lanes++] = address + turn * (uint32_t)gather->step;
     }
     return access;
 }
@@ -68,13 +70,15 @@ int ww_choose_swizzles(ww_tiling *tiling, const ww_problem *problem, const ww_st
     int total = 0;
     for (int input = 0; input < problem->inputs; input++) {
         ww_stage *stage = &tiling->stage[input];
-        access stored = {0}, walked = {0};
-        if (store && (!lines || input == problem->inputs - 1))
-            stored = store_access(store, problem, input, stage->origin);
+        access stored = {0}, in_turns = {0}, walked = {0};
+        if (store && (!lines || input == problem->inputs - 1)) {
+            stored = store_access(store, problem, input, stage->origin, false);
+            in_turns = store_access(store, problem, input, stage->origin, true);
+        }
         if (lines) walked = line_access(lines, problem, input, stage->origin);
 
         stage->swizzle = WW_NO_SWIZZLE;
-        int best = cost(&stored, WW_NO_SWIZZLE) + LINE_PASSES * cost(&walked, WW_NO_SWIZZLE);
+        int best = cost(&in_turns, WW_NO_SWIZZLE) + LINE_PASSES * cost(&walked, WW_NO_SWIZZLE);
         for (uint32_t swizzle = SMALLEST_SWIZZLE; swizzle <= LARGEST_SWIZZLE; swizzle++) {
             const int wavefronts = cost(&stored, swizzle) + LINE_PASSES * cost(&walked, swizzle);
             if (wavefronts < best) {

@@ -21,7 +21,8 @@ typedef struct {
     ww_axis_list rows;                  /* the axes that lead from row to row */
     int row_edge;                       /* the axis on which a row ends, or -1 */
     int64_t row_start[2], row_bytes[2]; /* in a usual tile, and in the last along row_edge */
-    int64_t alignment;                  /* of every row's start */
+    int64_t alignment;                  /* of every row's start, up to a sector */
+    int64_t congruence;                 /* addresses agree with those in global memory modulo this */
     int64_t origin, end;
 } ww_staging;
 
@@ -80,6 +81,7 @@ static inline int64_t most_shared_bytes(const ww_gpu *gpu) {
 }
 
 /* rows.c: false if the operands' rows are too short, or run different ways. */
+bool ww_plan_flat(ww_flat_plan *plan, const ww_problem *problem);
 bool ww_plan_rows(ww_row_plan *plan, const ww_problem *problem);
 
 /* shape.c */

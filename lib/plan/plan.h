@@ -20,10 +20,12 @@
 
 enum {
     WW_AXES = WW_MAX_RANK + 1, /* a copy may split its elements along one more axis */
+    WW_WALK_AXES = 5,          /* every one lengthens the parameters, and so the launch */
     WW_INPUTS = 2,
     WW_OPERANDS = 1 + WW_INPUTS,
     WW_CHUNK = 16,
     WW_SECTOR = 32,
+    WW_CACHE_LINE = 128,
     WW_WARP = 32,
     WW_ROW_THREADS = 256,
     WW_ROW_SLOTS = 2, /* for each thread */
@@ -102,7 +104,7 @@ typedef struct {
 /* Numbers the rows (or the lines) of one tile. The slowest axis comes first, then the others from the fastest on. */
 typedef struct {
     uint32_t rank, count;
-    ww_walk_axis axes[WW_AXES];
+    ww_walk_axis axes[WW_WALK_AXES];
 } ww_walk;
 
 typedef struct {
@@ -151,6 +153,7 @@ WW_INLINE uint32_t ww_swizzle(uint32_t offset, uint32_t shift) { return offset ^
  * copied whatever the alignment, and an element's offset there is still linear in its indices. */
 typedef struct {
     uint32_t origin, swizzle;
+    uint32_t place_mask;             /* these bits of a byte's address are the same in both memories */
     ww_clipped row_start, row_bytes; /* the start is negative where strides are */
     ww_spread spread;
     ww_walk rows;
@@ -160,7 +163,15 @@ typedef struct {
  * further where the row passes a multiple of period[i]. */
 typedef struct {
     int32_t step, carry[2];
+    uint32_t inverse; /* of the step in elements, modulo a chunk; 0 if lanes do not take turns (see ww_first_turn) */
 } ww_gather;
+
+/* With an odd step, eight lanes that gather neighbouring chunks hit each 16 bytes of the banks once. So that a warp's
+ * four such groups do not meet, each starts with the element that lies in its own quarter of those 16 bytes. */
+WW_INLINE uint32_t ww_first_turn(const ww_gather *gather, uint32_t address, uint32_t size, uint32_t thread) {
+    const uint32_t quarter = thread / 8 * (size < 4 ? 4 / size : 1);
+    return (quarter - address / size) * gather->inverse % (WW_CHUNK / size);
+}
 
 /* How the output's tile is written. */
 typedef struct {
@@ -200,6 +211,12 @@ typedef struct {
     ww_team team;
     ww_walk walk;
 } ww_lines;
+
+/* For operands that are each one row of whole chunks. */
+typedef struct {
+    uint32_t chunks;
+    ww_type type;
+} ww_flat_plan;
 
 /* For operands whose rows all run the same way: a slot is one chunk of the output. */
 typedef struct {

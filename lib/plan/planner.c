@@ -31,8 +31,11 @@ bool ww_make_plan(ww_plan *plan, const ww_problem *problem) {
         plan->kernel = WW_SCAN_KERNEL;
         return ww_plan_scan(plan, problem);
     }
-    plan->kernel = ww_plan_rows(&plan->rows, problem) ? WW_ROW_KERNEL : WW_TILE_KERNEL;
-    return plan->kernel == WW_ROW_KERNEL || plan_tiles(&plan->tiles, problem);
+    if (ww_plan_flat(&plan->flat, problem))
+        plan->kernel = WW_FLAT_KERNEL;
+    else
+        plan->kernel = ww_plan_rows(&plan->rows, problem) ? WW_ROW_KERNEL : WW_TILE_KERNEL;
+    return plan->kernel != WW_TILE_KERNEL || plan_tiles(&plan->tiles, problem);
 }
 
 const ww_plan *ww_find_plan(const ww_problem *problem) {
@@ -41,7 +44,8 @@ const ww_plan *ww_find_plan(const ww_problem *problem) {
         ww_plan plans[REMEMBERED_PLANS];
         unsigned next;
     } recent;
-    _Static_assert(offsetof(ww_problem, axes) == 12 * sizeof(int32_t), "a problem is compared by its bytes");
+    _Static_assert(offsetof(ww_problem, axes) == 8 * sizeof(int32_t) + sizeof problem->misalignment,
+                   "problems are compared by their bytes, so they must have no padding");
 
     const size_t bytes = offsetof(ww_problem, axes) + sizeof(ww_axis) * (size_t)problem->rank;
     for (unsigned age = 1; age <= REMEMBERED_PLANS; age++) {

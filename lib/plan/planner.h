@@ -12,7 +12,7 @@ typedef struct {
 
 /* What a plan needs to know of the GPU. */
 typedef struct {
-    int32_t multiprocessors, threads, shared_bytes; /* the last two for each multiprocessor */
+    int32_t multiprocessors, shared_bytes; /* the latter of each multiprocessor */
 } ww_gpu;
 
 /* A call reduced to all that its plan depends on. Axes are merged where possible and ordered by the output's strides,
@@ -24,16 +24,24 @@ typedef struct {
     int32_t inputs, rank;
     int32_t in_place;
     ww_gpu gpu;
-    uint32_t misalignment[WW_OPERANDS]; /* the origins modulo a sector */
+    int64_t misalignment[WW_OPERANDS]; /* the origins modulo a sector */
     ww_axis axes[WW_AXES];
 } ww_problem;
 
-typedef enum { WW_ROW_KERNEL, WW_TILE_KERNEL, WW_SCAN_KERNEL, WW_SUM_KERNEL, WW_SHORT_SUM_KERNEL } ww_kernel;
+typedef enum {
+    WW_FLAT_KERNEL,
+    WW_ROW_KERNEL,
+    WW_TILE_KERNEL,
+    WW_SCAN_KERNEL,
+    WW_SUM_KERNEL,
+    WW_SHORT_SUM_KERNEL
+} ww_kernel;
 
 typedef struct {
     ww_kernel kernel;
     size_t scratch_bytes;
     union {
+        ww_flat_plan flat;
         ww_row_plan rows;
         ww_tile_plan tiles;
         ww_scan_plan scan;

@@ -78,5 +78,5 @@ void ww_reduce_problem(ww_problem *problem, char *origin[WW_OPERANDS], ww_operat
     if (problem->rank == 0) problem->axes[problem->rank++] = (ww_axis){1, {problem->size, 0, 0}};
 
     problem->in_place = is_in_place(problem, origin);
-    for (int k = 0; k < WW_OPERANDS; k++) problem->misalignment[k] = (uintptr_t)origin[k] % WW_SECTOR;
+    for (int k = 0; k < WW_OPERANDS; k++) problem->misalignment[k] = (int64_t)((uintptr_t)origin[k] % WW_SECTOR);
 }

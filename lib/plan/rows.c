@@ -7,6 +7,18 @@ enum {
     MOST_SHARERS = 16,
 };
 
+bool ww_plan_flat(ww_flat_plan *plan, const ww_problem *problem) {
+    const int64_t bytes = problem->axes[0].extent * problem->size;
+    int64_t bits = bytes;
+    for (int k = 0; k <= problem->inputs; k++) {
+        if (problem->axes[0].stride[k] != problem->size) return false;
+        bits |= problem->misalignment[k];
+    }
+    *plan = (ww_flat_plan){(uint32_t)(bytes / WW_CHUNK), problem->type};
+    return problem->rank == 1 && bits % WW_CHUNK == 0 && problem->misalignment[0] == 0 &&
+           bytes / WW_CHUNK <= MOST_SLOTS;
+}
+
 static bool suits_rows(const ww_problem *problem) {
     const ww_axis *row = &problem->axes[0];
     if (row->stride[0] != problem->size) return false;

@@ -2,10 +2,7 @@
  * That is done with a few different preferences, and the shape that wastes least wins. */
 #include "parts.h"
 
-enum {
-    LONGEST_STEP = 1 << 15, /* a walk keeps extents in 16 bits */
-    CACHE_LINE = 128,
-};
+enum { LONGEST_STEP = 1 << 15 }; /* a walk keeps extents in 16 bits */
 
 typedef struct {
     int64_t bytes;         /* of input in a tile */
@@ -27,6 +24,17 @@ static void order_axes(ww_tile *tile) {
     }
 }
 
+static bool has_short_walks(const ww_tile *tile) {
+    const ww_problem *problem = tile->problem;
+    int axes = 0, in_output_row = 0;
+    for (int axis = 0; axis < problem->rank; axis++) axes += tile->extent[axis] > 1;
+    for (int i = 0; i < tile->output_row.count; i++) in_output_row += tile->extent[tile->output_row.axis[i]] > 1;
+    int64_t longest = axes - in_output_row;
+    if (ww_has_axis(problem->operation)) longest = most(longest, axes - (tile->extent[own_axis(problem)] > 1));
+    for (int input = 0; input < problem->inputs; input++) longest = most(longest, tile->staging[input].rows.count);
+    return longest <= WW_WALK_AXES;
+}
+
 static bool fits(ww_tile *tile, const goals *goals) {
     const ww_problem *problem = tile->problem;
     int64_t elements = 1, input_bytes = 0;
@@ -40,6 +48,7 @@ static bool fits(ww_tile *tile, const goals *goals) {
     /* The margin admits axes that are a little longer than a power of two. */
     if (most(input_bytes, elements * problem->size) > goals->bytes * 9 / 8) return false;
     if (ww_lay_out_tile(tile) + exchange_bytes(tile) > most_shared_bytes(&problem->gpu)) return false;
+    if (!has_short_walks(tile)) return false;
     /* Lines that go on into the next tile keep their state in a thread each. */
     return !ww_has_axis(problem->operation) || is_whole(tile, own_axis(problem)) || count_lines(tile) <= tile->threads;
 }
@@ -67,10 +76,11 @@ static int find_row_end(const ww_tile *tile, const goals *goals, int operand, ui
         if (tile->step[axis] >= problem->axes[axis].extent) continue;
         if (stride == 0 || stuck >> axis & 1) return -1;
         *bytes = least(tile->step[axis] * stride, INT32_MAX);
-        if (operand == 0 && problem->operation == WW_SUM) /* the longer the axis, the less of the traffic is output */
-            *bytes *= most(1, least(problem->axes[own_axis(problem)].extent / SHORT_AXIS, INT32_MAX));
-        else if (operand == 0)
-            *bytes = *bytes * 100 / goals->output_weight;
+        if (operand == 0) *bytes = *bytes * 100 / goals->output_weight;
+        /* A broadcast input, or a sum's output, is that much less of the traffic. */
+        for (int other = 0; other < problem->rank; other++)
+            if (problem->axes[other].stride[operand] == 0)
+                *bytes = least(*bytes * least(1 + problem->axes[other].extent / SHORT_AXIS, INT16_MAX), INT32_MAX);
         return axis;
     }
     return -1;
@@ -97,25 +107,29 @@ static int next_axis_to_grow(const ww_tile *tile, const goals *goals, uint32_t s
     return best >= 0 || !can_grow ? best : __builtin_ctz(can_grow);
 }
 
-/* Steps that are multiples of this keep all tiles on an axis equally aligned to `bytes`. */
+/* Where rows end on an axis, steps that are multiples of this keep all tiles equally aligned to `bytes`. */
 static int64_t aligned_step(const ww_tile *tile, int axis, int64_t bytes) {
-    int64_t stride_bits = 0;
-    for (int k = 0; k <= tile->problem->inputs; k++) stride_bits |= tile->problem->axes[axis].stride[k];
-    return bytes / common_alignment(stride_bits, bytes);
+    const int64_t *stride = tile->problem->axes[axis].stride;
+    int64_t bits = tile->output_row.axis[tile->output_row.count - 1] == axis ? stride[0] : 0;
+    for (int input = 0; input < tile->problem->inputs; input++)
+        if (tile->staging[input].row_edge == axis) bits |= stride[input + 1];
+    return (bits & -bits) < bytes && bits ? bytes / (bits & -bits) : 1;
 }
 
 /* Doubling can leave almost half of the room unused, and a sliver for the last tile on an axis. */
 static void even_out(ww_tile *tile, const goals *goals, int axis) {
     const int64_t extent = tile->problem->axes[axis].extent, step = tile->step[axis];
     if (step == 1 || step >= extent) return;
-    for (int quarters = 7; quarters > 4; quarters--) {
-        const int64_t larger = step * quarters / 4;
-        if (larger < extent && larger % aligned_step(tile, axis, CACHE_LINE) == 0 &&
-            try_step(tile, goals, axis, larger))
-            break;
+    ww_lay_out_tile(tile);
+    const bool long_rows = tile->staging[0].row_bytes[0] >= LONG_RAGGED_ROW && tile->staging[0].row_edge == axis &&
+                           ww_has_axis(tile->problem->operation);
+    const int64_t coarse = aligned_step(tile, axis, long_rows ? WW_SECTOR : WW_CACHE_LINE);
+    const int64_t fine = aligned_step(tile, axis, long_rows ? WW_SECTOR : 2 * WW_SECTOR);
+    for (int eighths = 15; eighths > 8; eighths--) {
+        const int64_t larger = step * eighths / 8 / coarse * coarse;
+        if (larger > step && larger < extent && try_step(tile, goals, axis, larger)) break;
     }
-    const int64_t count = divide_up(extent, tile->step[axis]);
-    const int64_t even = round_up(divide_up(extent, count), aligned_step(tile, axis, (int64_t)2 * WW_SECTOR));
+    const int64_t even = round_up(divide_up(extent, divide_up(extent, tile->step[axis])), fine);
     if (even < tile->step[axis]) try_step(tile, goals, axis, even);
 }
 
@@ -159,9 +173,9 @@ static void shape_scan(ww_tile *tile, goals goals) {
 }
 
 /* Narrow elements leave a sum or scan more to do in a large tile. A recurrence has no registers for more threads. */
-static int64_t count_threads(const ww_problem *problem, const goals *goals) {
-    const bool busy = ww_has_axis(problem->operation) && problem->inputs == 1 && problem->size <= 4;
-    return busy && goals->bytes == TILE_BYTES ? 2 * THREADS : THREADS;
+static int64_t count_threads(const ww_problem *problem, const goals *goals, bool spans) {
+    if (spans || goals->bytes < TILE_BYTES || !is_scan(problem) || problem->size > 4) return THREADS;
+    return problem->inputs == 1 ? 2 * THREADS : RECURRENCE_THREADS;
 }
 
 void ww_shape_tile(ww_tile *tile, const ww_problem *problem) {
@@ -172,15 +186,14 @@ void ww_shape_tile(ww_tile *tile, const ww_problem *problem) {
 
     /* In a small array a second launch takes longer than narrow rows do, if those let a block span the axis. */
     const int64_t length = most(problem->axes[own_axis(problem)].extent, 1) * problem->inputs;
+    const int64_t narrowest = least(NARROWEST_ROW_BYTES, most(total / length, problem->size));
     const bool small = ww_has_axis(problem->operation) && total <= SMALL_ARRAY_BYTES;
-    if (small) goals.bytes = least(usual, most(goals.bytes, length * NARROWEST_ROW_BYTES));
-    const bool spans = small && length * NARROWEST_ROW_BYTES <= usual;
-    if (spans)
-        goals.row_bytes = (int64_t)1 << log2_down(goals.bytes / length);
-    else if (small)
-        goals.row_bytes = SMALL_SUM_ROW_BYTES;
+    const bool spans = small && length * narrowest <= (total > usual ? usual : usual / 2);
+    if (problem->operation == WW_SUM) goals.bytes = least(goals.bytes, SUM_TILE_BYTES);
+    if (small) goals.bytes = most(goals.bytes, spans ? length * narrowest : usual / 4);
+    if (small) goals.row_bytes = spans ? (int64_t)1 << log2_down(goals.bytes / length) : SMALL_SUM_ROW_BYTES;
 
-    *tile = (ww_tile){.problem = problem, .threads = count_threads(problem, &goals)};
+    *tile = (ww_tile){.problem = problem, .threads = count_threads(problem, &goals, spans)};
     order_axes(tile);
     if (spans || problem->operation == WW_SUM)
         grow_tile(tile, &goals);

@@ -1,7 +1,7 @@
 /* Lays a tile of a given shape out in shared memory. */
 #include "parts.h"
 
-enum { MOST_OUTPUT_ROW_AXES = 3, LONGEST_STAGED_GAP = 16, SWIZZLE_SPAN = 128 };
+enum { MOST_OUTPUT_ROW_AXES = 3, LONGEST_STAGED_GAP = 16 };
 
 /* A row of the output runs on while its elements are neighbours. With gaps, it is the first axis alone. */
 static void find_output_row(ww_tile *tile) {
@@ -81,19 +81,26 @@ static int64_t lay_out_input(ww_tile *tile, int input, int64_t start) {
     ww_staging *staging = &tile->staging[input];
     const int64_t origin_bits = find_input_rows(staging, tile, operand);
     const int64_t reversed_bits = staging->row_start[0] | staging->row_start[1];
-    staging->alignment = common_alignment(origin_bits | reversed_bits, WW_CHUNK);
+    staging->alignment = common_alignment(origin_bits | reversed_bits, WW_SECTOR);
 
-    /* Rows must not share a chunk, and their strides must agree with those in global memory modulo a chunk. */
-    const int64_t slack = WW_CHUNK - staging->alignment;
+    /* An asynchronous copy fetches a sector twice if its halves go to two sectors, and takes extra passes if a cache
+     * line goes to two lines. Avoiding that takes padding, which only longer rows can afford. */
+    const int64_t row_bytes = staging->row_bytes[0];
+    staging->congruence = row_bytes >= ROW_FOR_LINES     ? WW_CACHE_LINE
+                          : row_bytes >= ROW_FOR_SECTORS ? WW_SECTOR
+                                                         : WW_CHUNK;
+
+    /* Rows must not share a chunk. */
+    const int64_t slack = most(WW_CHUNK - staging->alignment, 0);
     int64_t bytes = staging->row_bytes[0];
     for (int i = 0; i < staging->rows.count; i++) {
         const int axis = staging->rows.axis[i];
         const int64_t closest = bytes + slack;
-        staging->stride[axis] = closest + ((problem->axes[axis].stride[operand] - closest) & (WW_CHUNK - 1));
+        staging->stride[axis] = closest + ((problem->axes[axis].stride[operand] - closest) & (staging->congruence - 1));
         bytes += (tile->extent[axis] - 1) * staging->stride[axis];
     }
-    staging->origin = start + round_up(-staging->row_start[0], WW_CHUNK);
-    staging->end = round_up(staging->origin + staging->row_start[0] + slack + bytes, SWIZZLE_SPAN);
+    staging->origin = start + round_up(-staging->row_start[0], staging->congruence);
+    staging->end = round_up(staging->origin + staging->congruence - 1 + staging->row_start[0] + bytes, WW_CACHE_LINE);
     return staging->end;
 }
 

@@ -45,15 +45,16 @@ void ww_plan_walk(ww_walk *walk, const ww_tile *tile, const ww_axis_list *axes, 
 /* Tiles that are close in any operand's memory should be close in time, to share DRAM pages and cached sectors. */
 static int64_t closeness(const ww_tile *tile, int axis) {
     const ww_problem *problem = tile->problem;
-    int64_t closest = INT64_MAX;
+    const int64_t far = (int64_t)1 << 48;
+    int64_t closest = far;
     for (int k = problem->operation == WW_SUM; k <= problem->inputs; k++) {
-        const int64_t distance = least(llabs(problem->axes[axis].stride[k]) * tile->step[axis], (int64_t)1 << 48);
+        const int64_t distance = least(llabs(problem->axes[axis].stride[k]) * tile->step[axis], far);
         int64_t bytes = problem->size;
         for (int other = 0; other < problem->rank; other++)
             if (problem->axes[other].stride[k]) bytes *= problem->axes[other].extent;
         if (distance || bytes > CACHED_BYTES) closest = least(closest, distance * (k ? OUTPUT_ORDER_WEIGHT : 1));
     }
-    return closest;
+    return closest * least(1 + tile_count(tile, axis) / CACHED_TILES, 16);
 }
 
 static bool plan_grid(ww_tiling *tiling, ww_tile *tile, int64_t own_blocks) {
@@ -90,10 +91,11 @@ static void plan_stage(ww_stage *stage, const ww_tile *tile, int input) {
     const uint32_t edge = staging->row_edge < 0 ? 0 : tile->edge[staging->row_edge];
     stage->origin = (uint32_t)staging->origin;
     stage->swizzle = WW_NO_SWIZZLE;
+    stage->place_mask = (uint32_t)staging->congruence - 1;
     stage->row_start = (ww_clipped){(int32_t)staging->row_start[0], (int32_t)staging->row_start[1], edge};
     stage->row_bytes = (ww_clipped){(int32_t)staging->row_bytes[0], (int32_t)staging->row_bytes[1], edge};
     ww_plan_walk(&stage->rows, tile, &staging->rows, input + 1);
-    const int64_t chunks = divide_up(WW_CHUNK - staging->alignment + staging->row_bytes[0], WW_CHUNK);
+    const int64_t chunks = divide_up(most(WW_CHUNK - staging->alignment, 0) + staging->row_bytes[0], WW_CHUNK);
     stage->spread = spread_rows(tile, stage->rows.count, chunks, chunks < 2 * WW_WARP ? chunks : WW_WARP, 1);
 }
 
@@ -139,6 +141,12 @@ static bool is_ragged(const ww_store *store, const ww_tile *tile) {
     return store->stride != problem->size || store->seam_mask || bits % WW_CHUNK;
 }
 
+static uint32_t invert_step(const ww_gather *gather, int32_t size) {
+    const uint32_t step = (uint32_t)(gather->step / size);
+    if (gather->carry[0] || gather->carry[1] || step % 2 == 0 || step == 1 || size == WW_CHUNK) return 0;
+    return step * step * step % WW_CHUNK; /* the fourth power of an odd number is 1 modulo 16 */
+}
+
 /* The input, if any, that is read across its own rows. */
 static int find_gathered_input(const ww_store *store, const ww_problem *problem) {
     const int first = is_scan(problem) ? problem->inputs - 1 : 0;
@@ -154,6 +162,8 @@ void ww_plan_store(ww_store *store, const ww_tile *tile) {
     *store = (ww_store){0};
     plan_output_row(store, tile);
     store->ragged = is_ragged(store, tile);
+    for (int input = 0; input < problem->inputs; input++)
+        store->gather[input].inverse = invert_step(&store->gather[input], problem->size);
 
     ww_axis_list rows = {0};
     for (int i = tile->output_row.count; i < problem->rank; i++)

@@ -14,17 +14,26 @@ enum {
     SMALLEST_TILE_BYTES = 4 << 10,
     TILES_PER_MULTIPROCESSOR = 6,
     THREADS = 256,
+    /* Staged rows of at least these bytes keep their place within a sector, and within a cache line. */
+    ROW_FOR_SECTORS = 64,
+    ROW_FOR_LINES = 256,
+
+    RECURRENCE_THREADS = 384,
+    SUM_TILE_BYTES = 32 << 10,
     /* How much more the output counts than an input when the order of tiles is chosen. */
-    OUTPUT_ORDER_WEIGHT = 16,
+    OUTPUT_ORDER_WEIGHT = 3,
+    /* With more tiles than this on the fastest axis, the L2 cache loses what neighbours on the next one share. */
+    CACHED_TILES = 64,
 
     /* Costs for comparing shapes, as bytes that could be moved in the same time. */
     TILE_WASTE = 1000,
     ROW_WASTE = 24,
-    RAGGED_ROW_WASTE = 16,    /* on top of that, for a row that is not aligned */
-    SPLIT_SECTOR_WASTE = 200, /* a sector that is written in parts is also read from DRAM */
-    OVERLAP_PERCENT = 40,     /* of the bytes that two tiles both read */
-    TREE_WASTE = 32,          /* for each byte of a scan's state, where tiles look back through a tree */
-    RELAY_WASTE = 6,          /* and where each hears only from the one before */
+    RAGGED_ROW_WASTE = 16,      /* on top of that, for a row that is not aligned */
+    SPLIT_SECTOR_WASTE = 200,   /* a sector that is written in parts is also read from DRAM */
+    OVERLAP_PERCENT = 40,       /* of the bytes that two tiles both read */
+    SCAN_OVERLAP_PERCENT = 150, /* and both compute */
+    TREE_WASTE = 32,            /* for each byte of a scan's state, where tiles look back through a tree */
+    RELAY_WASTE = 6,            /* and where each hears only from the one before */
 
     /* Rows that a sum or scan wants before its tiles grow along the axis. */
     NARROWEST_SCAN_ROW = 128,
@@ -37,7 +46,7 @@ enum {
     SHORTEST_SEGMENT = 8,
 
     /* A sum's chains are split to give each multiprocessor up to this many blocks. */
-    SUM_BLOCKS_PER_MULTIPROCESSOR = 2,
+    SUM_BLOCKS_PER_MULTIPROCESSOR = 4,
     /* Up to this size a sum gains from leaving the L2 cache as it is. Beyond, that way of reading is the slower. */
     READ_ONCE_BYTES = 256 << 20,
 

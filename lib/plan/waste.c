@@ -17,9 +17,10 @@ static double input_waste(const ww_tile *tile, int input) {
         else
             overlap *= (double)tile->extent[axis] / (double)tile->step[axis];
     }
-    const double per_row = ROW_WASTE + (staging->alignment < WW_CHUNK ? RAGGED_ROW_WASTE : 0);
+    const double per_row = ROW_WASTE + (staging->alignment < WW_SECTOR ? RAGGED_ROW_WASTE : 0);
     const double row_bytes = (double)staging->row_bytes[0] * mean_fill(tile, staging->row_edge);
-    return share * (per_row * overlap / row_bytes + (overlap - 1) * OVERLAP_PERCENT / 100);
+    return share * (per_row * overlap / row_bytes +
+                    (overlap - 1) * (is_scan(problem) ? SCAN_OVERLAP_PERCENT : OVERLAP_PERCENT) / 100);
 }
 
 static double output_waste(const ww_tile *tile) {

@@ -1,0 +1,55 @@
+"""Array operations on NVIDIA GPUs, for any shape and layout.
+
+The functions take PyTorch, CuPy, JAX and Numba arrays without copying them, and work in the caller's current stream.
+They return `out`, or else a new row-major array of the first input's kind. All arrays of a call have one dtype.
+"""
+
+import sys
+from typing import Any, SupportsIndex, TypeVar
+
+from . import _native
+from ._kinds import ADD, COPY, CUMSUM, RECURRENCE, SUM
+
+__all__ = ["add", "copy", "cumsum", "recurrence", "sum"]
+
+Array = TypeVar("Array")
+
+
+def _run(operation: int, inputs: tuple[Any, ...], axis: SupportsIndex, out: Any) -> Any:
+    pytorch = sys.modules.get("torch")
+    if pytorch is None or not pytorch.compiler.is_compiling():
+        result = _native.run(operation, inputs, axis, out, False)
+        if result is not None:
+            return result
+    from .torch import dispatch
+
+    return dispatch(operation, inputs, axis, out)
+
+
+def copy(a: Array, out: Array | None = None) -> Array:
+    """Copies `a`, whose elements may be of any dtype of 1 to 16 bytes. Copying a transposed view transposes."""
+    return _run(COPY, (a,), 0, out)
+
+
+def add(a: Array, b: Array, out: Array | None = None) -> Array:
+    """Adds two arrays, which broadcast as in NumPy."""
+    return _run(ADD, (a, b), 0, out)
+
+
+def sum(a: Array, axis: SupportsIndex, out: Array | None = None) -> Array:
+    """Sums along an axis. The result keeps the dtype, so integers wrap around."""
+    return _run(SUM, (a,), axis, out)
+
+
+def cumsum(a: Array, axis: SupportsIndex, out: Array | None = None) -> Array:
+    """Running sums along an axis. The result keeps the dtype, so integers wrap around."""
+    return _run(CUMSUM, (a,), axis, out)
+
+
+def recurrence(a: Array, x: Array, axis: SupportsIndex, out: Array | None = None) -> Array:
+    """y[i] = a[i] * y[i - 1] + x[i] along an axis, from y[-1] = 0. `a` and `x` broadcast as in NumPy."""
+    return _run(RECURRENCE, (a, x), axis, out)
+
+
+if "torch" in sys.modules:
+    from . import torch  # noqa: F401 (registers torch.ops.warpwise)

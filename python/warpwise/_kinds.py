@@ -1,0 +1,58 @@
+"""How the C extension treats each library's arrays. No library is imported before one of its arrays is seen."""
+
+import sys
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+# These numbers, and the order of Kind's fields, are shared with the C extension.
+COPY, ADD, SUM, CUMSUM, RECURRENCE = range(5)
+BY_TENSOR_METHODS, BY_ARRAY_INTERFACE, BY_DLPACK, BY_TORCH_OPERATORS = range(4)
+
+Shape = tuple[int, ...]
+
+
+class Kind(NamedTuple):
+    protocol: int
+    immutable: bool
+    empty: Callable[[Any, Shape], Any]
+    current_stream: Callable[[int], int] | None = None
+    note_write: Callable[[Any], None] | None = None
+    elements: dict[Any, tuple[int, int]] | None = None
+
+
+def _empty_cupy(like: Any, shape: Shape) -> Any:
+    with like.device:
+        return sys.modules["cupy"].empty(shape, like.dtype)
+
+
+def _empty_numba(like: Any, shape: Shape) -> Any:
+    return sys.modules["numba.cuda"].device_array(shape, like.dtype, stream=like.stream)
+
+
+def _empty_by_array_api(like: Any, shape: Shape) -> Any:
+    if not hasattr(like, "__array_namespace__"):
+        raise TypeError(f"cannot make a new {type(like).__name__}; pass one as out=")
+    return like.__array_namespace__().empty(shape, dtype=like.dtype, device=like.device)
+
+
+class _Kinds(dict[type, Kind]):
+    def __missing__(self, array_type: type) -> Kind:
+        libraries = {base.__module__.partition(".")[0] for base in array_type.__mro__}
+        if "torch" in libraries and issubclass(array_type, sys.modules["torch"].Tensor):
+            from .torch import kind_of
+
+            kind = kind_of(array_type)
+        elif "cupy" in libraries:
+            kind = Kind(BY_ARRAY_INTERFACE, False, _empty_cupy)
+        elif "numba" in libraries:
+            kind = Kind(BY_ARRAY_INTERFACE, False, _empty_numba)
+        elif libraries & {"jax", "jaxlib"}:
+            kind = Kind(BY_DLPACK, True, _empty_by_array_api)
+        elif hasattr(array_type, "__dlpack__") and not hasattr(array_type, "__cuda_array_interface__"):
+            kind = Kind(BY_DLPACK, False, _empty_by_array_api)
+        else:
+            kind = Kind(BY_ARRAY_INTERFACE, False, _empty_by_array_api)
+        return self.setdefault(array_type, kind)
+
+
+KINDS = _Kinds()

@@ -1,0 +1,8 @@
+from typing import Any, SupportsIndex
+
+def run(operation: int, inputs: tuple[Any, ...], axis: SupportsIndex, out: Any, dispatched: bool, /) -> Any:
+    """Performs an operation and returns its output, which it allocates if `out` is None.
+
+    Unless `dispatched`, it does nothing and returns None if PyTorch has to see the call: for autograd, or for a
+    subclass of Tensor.
+    """
