@@ -62,4 +62,9 @@ if(WARPWISE_LIBRARY AND EXISTS ${PROJECT_SOURCE_DIR}/lib/CMakeLists.txt)
     endif()
 endif()
 
-install(DIRECTORY ${WARPWISE_PRIVATE_DIR} DESTINATION lib USE_SOURCE_PERMISSIONS)
+# `toolkit` is a link to NVIDIA's wheels, if set-up installed any; an installation gets their contents.
+install(DIRECTORY ${WARPWISE_PRIVATE_DIR} DESTINATION lib USE_SOURCE_PERMISSIONS PATTERN toolkit EXCLUDE)
+if(EXISTS ${WARPWISE_PRIVATE_DIR}/toolkit)
+    file(REAL_PATH ${WARPWISE_PRIVATE_DIR}/toolkit wheels)
+    install(DIRECTORY ${wheels}/ DESTINATION lib/warpwise/toolkit USE_SOURCE_PERMISSIONS)
+endif()

@@ -103,7 +103,7 @@ def test_several_sources_and_nvccs_own_flags(warpwise, tmp_path):
 
 
 def test_users_text_stays_text(warpwise, tmp_path):
-    name = b"d\xc3\xa9j\xc3\xa0 vu \x1b[2J.cu"
+    name = b"d\xc3\xa9j\xc3\xa0 vu \x1b[2J.CU"
     source = (
         b"\xef\xbb\xbf__global__ void k(int *a) {\r\n\t/* \x1b[31m \xfe \xe5\xad\x97 */ a[threadIdx.x] = 1;\r\n}\r\n"
     )
@@ -111,7 +111,7 @@ def test_users_text_stays_text(warpwise, tmp_path):
     result = warpwise("check", os.fsdecode(name), "--launch", "k<<<1, 2>>>(int[1])", cwd=tmp_path, env={"LC_ALL": "C"})
     assert result.status == 1, result.stderr
     assert "\x1b" not in result.stderr
-    assert result.errors[0]["file"] == "déjà vu \x1b[2J.cu"
+    assert result.errors[0]["file"] == "déjà vu \x1b[2J.CU"
     shown, carets = result.stderr.splitlines()[2:4]
     assert shown.endswith("/* \\x1b[31m \\xfe 字 */ a[threadIdx.x] = 1;")
     assert carets.index("^") == shown.index("a[") + 1  # the wide character takes two columns

@@ -64,14 +64,16 @@ static bool check_program(Session *session, const NvccLine *line, Error *error) 
 
 static bool check_line(Session *session, NvccLine *line, Error *error) {
     if (!line->inputs) return fail(error, "no source file given, as in `warpwise check prog.cu`; see warpwise --help");
-    bool has_ptx = false, all_headers = true;
+    bool has_ptx = false, all_cuda = true;
     for (ptrdiff_t i = 0; i < arrlen(line->inputs); i++) {
         if (!validate_input(line->inputs[i], error)) return false;
         has_ptx |= has_suffix(line->inputs[i], ".ptx");
-        all_headers &= has_suffix(line->inputs[i], ".cuh");
+        all_cuda &= has_suffix(line->inputs[i], ".cu") || has_suffix(line->inputs[i], ".cuh");
     }
-    if (all_headers && !line->sources) {
+    if (all_cuda) {
+        // nvcc knows neither .cuh nor .CU.
         arrput(line->flags, "-x=cu");
+        arrfree(line->sources);
         compile_add_words(&line->sources, line->inputs, arrlenu(line->inputs));
     }
     if (session->options->launches && session->options->command)

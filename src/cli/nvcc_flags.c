@@ -3,6 +3,7 @@
 #include "base/containers.h"
 
 #include <string.h>
+#include <strings.h>
 
 typedef enum {
     PASSED,   // means the same to a check
@@ -65,7 +66,7 @@ bool nvcc_value_follows(const char *argument) { return *argument == '-' && flag_
 
 bool has_suffix(const char *text, const char *suffix) {
     size_t length = strlen(text), tail = strlen(suffix);
-    return length >= tail && strcmp(text + length - tail, suffix) == 0;
+    return length >= tail && strcasecmp(text + length - tail, suffix) == 0;
 }
 
 NvccLine nvcc_line_sort(const char *const *arguments, size_t count) {

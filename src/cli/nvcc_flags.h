@@ -17,4 +17,4 @@ NvccLine nvcc_line_sort(const char *const *arguments, size_t count);
 void nvcc_line_release(NvccLine *line);
 bool nvcc_value_follows(const char *argument);
 
-bool has_suffix(const char *text, const char *suffix);
+bool has_suffix(const char *text, const char *suffix); // in either case

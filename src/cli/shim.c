@@ -58,9 +58,9 @@ static bool be_linker(Arena *arena, const char *name, const char *const *argumen
         uses_runtime |= names_runtime(arguments[i]);
         partial |= strcmp(arguments[i], "-r") == 0;
     }
-    Toolkit toolkit;
-    if (!(uses_runtime ? toolkit_find : toolkit_find_ourselves)(&toolkit, arena, error)) return false;
-    const char *linker = toolkit_on_path(&toolkit, arena, name), **words = NULL;
+    Toolkit toolkit = {0};
+    if (uses_runtime && !toolkit_find(&toolkit, arena, error)) return false;
+    const char *linker = toolkit_on_path(arena, name), **words = NULL;
     if (!linker) return fail(error, "cannot find %s on PATH", name);
     arrput(words, linker);
     if (uses_runtime && !partial) {

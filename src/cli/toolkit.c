@@ -1,6 +1,7 @@
 #include "cli/toolkit.h"
 
 #include "base/process.h"
+#include "cli/nvcc_flags.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -36,12 +37,12 @@ static const char *program_in(Arena *arena, const char *folder, const char *name
     return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0 ? path : NULL;
 }
 
-const char *toolkit_on_path(const Toolkit *toolkit, Arena *arena, const char *name) {
+const char *toolkit_on_path(Arena *arena, const char *name) {
     const char *path = getenv("PATH");
     char *rest = arena_format(arena, "%s", path ? path : "/usr/bin:/bin");
     for (const char *folder; (folder = strsep(&rest, ":"));) {
         const char *real = resolved(arena, *folder ? folder : ".");
-        const char *found = real && strcmp(real, toolkit->shims) != 0 ? program_in(arena, real, name) : NULL;
+        const char *found = real && !has_suffix(real, "/warpwise/shims") ? program_in(arena, real, name) : NULL;
         if (found) return found;
     }
     return NULL;
@@ -51,7 +52,7 @@ const char *toolkit_on_path(const Toolkit *toolkit, Arena *arena, const char *na
 static const char *find_tool(const Toolkit *toolkit, Arena *arena, const char *name) {
     const char *found = program_in(arena, arena_format(arena, "%s/toolkit/bin", toolkit->folder), name);
     if (!found) found = program_in(arena, arena_format(arena, "%s/../../../nvidia/cu13/bin", toolkit->folder), name);
-    if (!found) found = toolkit_on_path(toolkit, arena, name);
+    if (!found) found = toolkit_on_path(arena, name);
     if (!found && getenv("CUDA_HOME"))
         found = program_in(arena, arena_format(arena, "%s/bin", getenv("CUDA_HOME")), name);
     if (!found) found = program_in(arena, "/usr/local/cuda/bin", name);

@@ -13,7 +13,7 @@ typedef struct {
 bool toolkit_find_ourselves(Toolkit *toolkit, Arena *arena, Error *error);
 bool toolkit_find(Toolkit *toolkit, Arena *arena, Error *error);
 // The program on PATH that a shim of that name hides, or NULL.
-const char *toolkit_on_path(const Toolkit *toolkit, Arena *arena, const char *name);
+const char *toolkit_on_path(Arena *arena, const char *name);
 
 // The row nearest to this machine's card, or the H100 if it has none.
 const Gpu *toolkit_default_gpu(Arena *arena);

@@ -44,14 +44,13 @@ static void read_lines(Arena *arena, struct SourceFile *file) {
     struct stat status;
     FILE *stream = stat(file->key, &status) == 0 && S_ISREG(status.st_mode) ? fopen(file->key, "re") : NULL;
     if (!stream) return;
-    char *text = NULL;
-    if (status.st_size <= PTX_MAX_BYTES) {
-        text = arena_allocate(arena, (size_t)status.st_size + 1);
-        text[fread(text, 1, (size_t)status.st_size, stream)] = 0;
-        if (strncmp(text, byte_order_mark, strlen(byte_order_mark)) == 0) text += strlen(byte_order_mark);
-    }
+    size_t size = status.st_size <= PTX_MAX_BYTES ? (size_t)status.st_size : 0;
+    char *text = arena_allocate(arena, size + 1), *stop = text + fread(text, 1, size, stream);
     fclose(stream);
-    while (text && *text) {
+    // The compiler reads a NUL as a space.
+    for (char *nul = text; (nul = memchr(nul, 0, (size_t)(stop - nul)));) *nul = ' ';
+    if (strncmp(text, byte_order_mark, strlen(byte_order_mark)) == 0) text += strlen(byte_order_mark);
+    while (*text) {
         arrput(file->lines, text);
         char *end = text + strcspn(text, "\r\n");
         text = end + (end[0] == '\r' && end[1] == '\n' ? 2 : *end != 0);
