@@ -2,6 +2,7 @@
 #include "base/containers.h"
 #include "base/process.h"
 #include "machine/sass.h"
+#include "ptx/lexer.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -59,7 +60,8 @@ static const char *batch_around(Arena *arena, const PtxFunction *kernel) {
     for (uint32_t f = 0; f < module->function_count; f++) {
         const PtxFunction *function = module->functions[f];
         if (!function->is_kernel || !function->is_defined) continue;
-        uint32_t size = function->text_end - function->text_start;
+        // Names count double, which keeps the list within what one argument of a command can hold.
+        uint32_t size = function->text_end - function->text_start + 2 * strlen(function->name);
         if (count == BATCH_KERNELS || bytes + size > BATCH_BYTES) {
             if (found) break;
             count = bytes = 0;
@@ -124,16 +126,32 @@ static bool quote_rejection(const Assembly *assembly, const PtxModule *module, c
 }
 
 typedef struct {
-    const char *text, *architecture, *entries;
+    char *text;
+    const char *architecture, *entries;
     const char *stem; // of the files' paths
 } Job;
+
+// PTX from a newer compiler seldom uses anything new, so it is given the version that ptxas says it knows.
+static bool lower_version(char *text, const char *said) {
+    static const char KNOWN[] = "; current version is '";
+    const char *known = strstr(said, KNOWN);
+    if (!known) return false;
+    known += strlen(KNOWN);
+    Lexer lexer = lexer_start(text, strlen(text));
+    lexer_next(&lexer);
+    Token version = lexer_next(&lexer);
+    size_t length = strcspn(known, "'");
+    if (length > version.length || !strncmp(version.text, known, length)) return false;
+    memcpy(memset(text + (version.text - text), ' ', version.length), known, length);
+    return true;
+}
 
 static bool run_ptxas(Assembly *result, Arena *arena, const MachineTools *tools, AssemblyRequest request,
                       const Job *job, Error *error) {
     const char *log = arena_format(arena, "%s.log", job->stem);
     if ((result->log = read_if_present(arena, log))) return true;
-    const char *source = arena_format(arena, "%s.ptx", job->stem), *cubin = arena_format(arena, "%s.cubin", job->stem);
-    if (!write_text(arena, source, job->text, error)) return false;
+    const char *source = arena_format(arena, "%s.ptx", own_name(arena, job->stem)),
+               *cubin = arena_format(arena, "%s.cubin", job->stem);
 
     const char *draft = own_name(arena, cubin);
     const char *arguments[12] = {tools->ptxas, job->architecture, "-v", "-lineinfo", "-o", draft, source};
@@ -142,7 +160,10 @@ static bool run_ptxas(Assembly *result, Arena *arena, const MachineTools *tools,
     if (request.relocatable) *more++ = "-c";
     if (job->entries) *more = arena_format(arena, "--entry=%s", job->entries);
     ProcessResult run;
-    if (!process_run(&run, arena, arguments, error)) return false;
+    do {
+        if (!write_text(arena, source, job->text, error) || !process_run(&run, arena, arguments, error)) return false;
+    } while (run.status && lower_version(job->text, run.errors));
+    unlink(source);
     if (run.status || rename(draft, cubin)) return quote_rejection(result, request.module, run.errors, error);
     result->log = run.errors;
     return write_text(arena, log, run.errors, error);

@@ -44,7 +44,7 @@ static const struct {
 } MARKED[] = {
     {"/include/", "crt/host_defines.h"},     {"/include/", "cuda/std/__cccl/version.h"},
     {"/cccl/", "cuda/std/__cccl/version.h"}, {"/cub/", "block/block_reduce.cuh"},
-    {"/thrust/", "device_vector.h"},
+    {"/thrust/", "device_vector.h"},         {"/triton/", "language/core.py"},
 };
 
 // Resolves "." and ".." by spelling alone: nvcc names its headers as bin/../include.
