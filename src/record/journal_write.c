@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -79,9 +80,9 @@ Journal *journal_create(const char *folder, Error *error) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, watch_forks);
     Journal *journal = or_out_of_memory(calloc(1, sizeof *journal));
-    char *absolute = realpath(folder, NULL);
-    if (absolute) journal->folder = arena_string(&journal->arena, absolute, strlen(absolute));
-    free(absolute);
+    char absolute[PATH_MAX];
+    if (realpath(folder, absolute)) journal->folder = arena_string(&journal->arena, absolute, strlen(absolute));
+
     if (journal->folder && start_file(journal)) return journal;
     fail(error, "cannot write a journal in %s: %s", folder, strerror(errno));
     journal_close(journal);
