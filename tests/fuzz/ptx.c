@@ -1,8 +1,8 @@
 // libFuzzer target for the PTX parser, and for what reads a module before ptxas has vetted it.
 // From the project's root:
 //     clang -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize=shift-base -D_GNU_SOURCE -Isrc \
-//         tests/fuzz/ptx.c src/ptx/*.c src/machine/{accesses,loops}.c src/base/{arena,containers,error}.c -o
-//         build/fuzz-ptx
+//         tests/fuzz/ptx.c src/ptx/*.c src/machine/{accesses,loops}.c src/base/{arena,containers,error}.c \
+//         -o build/fuzz-ptx
 //     mkdir -p build/corpus && build/fuzz-ptx -seed_inputs=tests/data/syntax.ptx -max_total_time=600 build/corpus
 #include "base/containers.h"
 #include "machine/accesses.h"

@@ -110,8 +110,8 @@ static void lower_bulk_copy(Lowering *lowering) {
 // An optional operand says how many bytes to read, or whether to read none; the rest are zeros.
 static void lower_small_copy(Lowering *lowering, uint32_t operand_count, bool bypasses_cache) {
     uint64_t bytes = operand(lowering, 2)->bits;
-    if (take_space(lowering) != PTX_SHARED || take_space(lowering) != PTX_GLOBAL ||
-        (bytes != 4 && bytes != 8 && bytes != 16)) {
+    PtxSpace to_space = take_space(lowering), from_space = take_space(lowering);
+    if (to_space != PTX_SHARED || from_space != PTX_GLOBAL || (bytes != 4 && bytes != 8 && bytes != 16)) {
         refuse(lowering, NULL);
         return;
     }
