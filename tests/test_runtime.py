@@ -37,9 +37,7 @@ def build_elsewhere(warpwise_path, tmp_path_factory):
     def run(*arguments, static=False):
         program = tmp_path_factory.mktemp("elsewhere") / "program"
         stand_ins = warpwise_path.parent / "lib" / "warpwise"
-        runtime = (
-            [] if static else ["-cudart", "shared", f"-L{stand_ins}"]
-        )
+        runtime = [] if static else ["-cudart", "shared", f"-L{stand_ins}"]
         subprocess.run([nvcc, *arguments, "-cudadevrt", "none", *runtime, "-o", program], cwd=PROGRAMS, check=True)
         return program
 
