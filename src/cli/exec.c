@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 static void set_build_environment(Session *session) {
@@ -40,30 +41,33 @@ static int start_command(void *context) {
     return errno;
 }
 
-// Only the sources whose kernels ran are compiled again, so a build is no slower for it.
+static const char *source_of(const Recipe *recipe) {
+    const char *const *word = recipe->words;
+    while (word[1]) word++;
+    return *word;
+}
+
+static void add_recipe(Recipe **recipes, Arena *arena, const KernelRows *kernel) {
+    const LaunchRecord *launch = kernel->worst ? &kernel->worst->record : NULL;
+    Recipe recipe;
+    if (!launch || !launch->place.file || launch->place.in_library) return;
+    if (!recipe_load(arena, launch->place.file, &recipe) && !recipe_load(arena, launch->module, &recipe)) return;
+    for (ptrdiff_t i = 0; i < arrlen(*recipes); i++)
+        if (!strcmp((*recipes)[i].folder, recipe.folder) && !strcmp(source_of(&(*recipes)[i]), source_of(&recipe)))
+            return;
+    arrput(*recipes, recipe);
+}
+
+// Only sources whose names the report will show are compiled again, so a build is no slower for it.
+// Those with findings go first, since the wait for names is bounded.
 static void compile_launched_sources(Session *session) {
-    struct {
-        char *key;
-        bool value;
-    } *seen = NULL;
-    Recipe *recipes = NULL;
     const KernelRows *kernels = session->report.kernels;
-    for (ptrdiff_t i = 0; i < shlen(kernels); i++) {
-        const LaunchRecord *launch = kernels[i].worst ? &kernels[i].worst->record : NULL;
-        Recipe recipe;
-        if (!launch || !launch->place.file || launch->place.in_library) continue;
-        if (!recipe_load(&session->arena, launch->place.file, &recipe) &&
-            !recipe_load(&session->arena, launch->module, &recipe))
-            continue;
-        const char *const *source = recipe.words;
-        while (source[1]) source++;
-        char *key = arena_format(&session->arena, "%s/%s", recipe.folder, *source);
-        if (shgeti(seen, key) >= 0) continue;
-        shput(seen, key, true);
-        arrput(recipes, recipe);
-    }
+    Recipe *recipes = NULL;
+    for (ptrdiff_t i = 0; i < shlen(kernels); i++)
+        if (kernels[i].all.rules) add_recipe(&recipes, &session->arena, &kernels[i]);
+    for (ptrdiff_t i = 0; i < shlen(kernels) && (session->options->json || session->options->accesses); i++)
+        add_recipe(&recipes, &session->arena, &kernels[i]);
     session_start_names(session, recipes, arrlenu(recipes));
-    shfree(seen);
     arrfree(recipes);
 }
 

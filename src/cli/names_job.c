@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { POLL_MICROSECONDS = 2000 };
+enum { POLL_MICROSECONDS = 2000, MAX_COMPILERS = 8 };
 
 static const char *cubin_path(Arena *arena, const NamesJob *job, size_t index) {
     return arena_format(arena, "%s/names-%zu.cubin", job->folder, index);
@@ -39,10 +39,17 @@ void names_job_start(NamesJob *job, const char *nvcc, uint32_t architecture, con
     setpgid(worker, 0);
     job->worker = worker;
     if (worker) return;
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
     setenv("TMPDIR", scratch, 1);
+
+    // One core is left for the check's own compilation.
+    size_t lanes = MIN(count, (size_t)MAX(1, MIN(sysconf(_SC_NPROCESSORS_ONLN) - 1, MAX_COMPILERS))), lane = 0;
+    for (size_t other = 1; other < lanes && !lane; other++)
+        if (fork() == 0) lane = other;
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
     Arena arena = {0};
-    for (size_t i = 0; i < count; i++) compile(&arena, nvcc, architecture, &recipes[i], cubin_path(&arena, job, i));
+    for (size_t i = lane; i < count; i += lanes)
+        compile(&arena, nvcc, architecture, &recipes[i], cubin_path(&arena, job, i));
+    while (wait(NULL) > 0) continue;
     _exit(0);
 }
 
