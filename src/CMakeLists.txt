@@ -28,3 +28,7 @@ add_stage(record ww_base)
 add_stage(advise ww_model ww_record dw elf -l:libsupc++.a)
 add_stage(report ww_advise jansson)
 add_existing_subdirectories(engine cuda cli)
+if(WARPWISE_SANITIZE)
+    # The checks stop its loops from vectorising anyway, and -O3 takes far longer to compile with them.
+    target_compile_options(ww_engine PRIVATE -O1)
+endif()
