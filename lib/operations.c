@@ -101,6 +101,7 @@ static cudaError_t launch(const ww_plan *plan, const ww_problem *problem, const 
     switch (plan->kernel) {
     case WW_FLAT_KERNEL: return ww_launch_flat(&plan->flat, problem->size, problem->inputs, memory, queue->stream);
     case WW_ROW_KERNEL: return ww_launch_rows(&plan->rows, problem->size, problem->inputs, memory, queue->stream);
+    case WW_TRANSPOSE_KERNEL: return ww_launch_small_transpose(&plan->transpose, problem->size, memory, queue->stream);
     case WW_TILE_KERNEL: return ww_launch_tiles(&plan->tiles, problem->size, problem->inputs, memory, queue->stream);
     case WW_SCAN_KERNEL: return launch_scan(plan, problem->inputs, memory, queue);
     case WW_SHORT_SUM_KERNEL: return ww_launch_short_sum(&plan->tiles, memory, queue->stream);

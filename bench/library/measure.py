@@ -6,6 +6,7 @@ Needs PyTorch, CuPy and JAX. report.py turns the output into a table and a chart
 import argparse
 import csv
 import os
+import random
 import statistics
 import time
 from collections.abc import Callable
@@ -39,14 +40,20 @@ JAX_SMALLEST_BYTES = 2e8  # below this, a host clock would time JAX's dispatch a
 Call = Callable[[], Any]
 
 
+def middle_mean(values: list[float]) -> float:
+    quarter = len(values) // 4
+    return statistics.fmean(sorted(values)[quarter : len(values) - quarter])
+
+
 def time_on_device(calls: dict[str, Call]) -> dict[str, float]:
-    """Median microseconds from a cold L2 cache. The contenders take turns, and slow ones get fewer."""
+    """Microseconds from a cold L2 cache. The contenders take turns, and slow ones get fewer."""
     filler = torch.empty(FILLER_BYTES, dtype=torch.uint8, device="cuda")
 
     def run(call: Call) -> tuple[Any, Any]:
         start, stop = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
-        filler.zero_()  # twice, so that the host is ahead even for a peer that is slow to launch
-        filler.zero_()
+        # At least twice, to keep the host ahead. Short times have two modes, which follow the number of launches.
+        for _ in range(random.randint(2, 5)):
+            filler.zero_()
         start.record()
         call()
         stop.record()
@@ -58,9 +65,9 @@ def time_on_device(calls: dict[str, Call]) -> dict[str, float]:
 
     for call in calls.values():
         call()
-    rounds = {name: min(101, int(20 / milliseconds(run(call)))) | 1 for name, call in calls.items()}
+    rounds = {name: min(200, 1 + int(5 / milliseconds(run(call)))) for name, call in calls.items()}
     runs = [(name, run(calls[name])) for turn in range(max(rounds.values())) for name in calls if turn < rounds[name]]
-    return {name: 1e3 * statistics.median(milliseconds(e) for other, e in runs if other == name) for name in calls}
+    return {name: 1e3 * middle_mean([milliseconds(e) for other, e in runs if other == name]) for name in calls}
 
 
 def time_jax(function: Callable[..., Any], arrays: list[Any]) -> float:

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { EXIT_WRONG = 1, EXIT_CANNOT_RUN = 2, REPEATS = 51, COPY = FORMS, CONTENDERS };
+enum { EXIT_WRONG = 1, EXIT_CANNOT_RUN = 2, REPEATS = 64, COPY = FORMS, CONTENDERS };
 
 static const char *const form_names[FORMS] = {"slow", "coalesced", "library"};
 
@@ -42,9 +42,10 @@ static int compare_floats(const void *a, const void *b) {
     return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
 }
 
-static double median_microseconds(const bench *bench, const pattern *pattern, int contender, operands arrays) {
+static double time_in_microseconds(const bench *bench, const pattern *pattern, int contender, operands arrays) {
     for (int i = 0; i < REPEATS; i++) {
-        require(cudaMemsetAsync(bench->filler, 0, bench->filler_bytes, NULL));
+        /* Short times have two modes, which follow the number of launches before them, so that number varies. */
+        for (int fill = 0; fill <= i % 3; fill++) require(cudaMemsetAsync(bench->filler, 0, bench->filler_bytes, NULL));
         require(cudaEventRecord(bench->start[i], NULL));
         run(pattern, contender, arrays);
         require(cudaEventRecord(bench->stop[i], NULL));
@@ -53,7 +54,9 @@ static double median_microseconds(const bench *bench, const pattern *pattern, in
     float milliseconds[REPEATS];
     for (int i = 0; i < REPEATS; i++) require(cudaEventElapsedTime(&milliseconds[i], bench->start[i], bench->stop[i]));
     qsort(milliseconds, REPEATS, sizeof *milliseconds, compare_floats);
-    return 1e3 * milliseconds[REPEATS / 2];
+    double middle_half = 0;
+    for (int i = REPEATS / 4; i < REPEATS * 3 / 4; i++) middle_half += milliseconds[i];
+    return 1e3 * middle_half * 2 / REPEATS;
 }
 
 static bool gives_right_result(const bench *bench, const pattern *pattern, int form, operands arrays) {
@@ -76,7 +79,7 @@ static bool measure(const bench *bench, const pattern *pattern, operands arrays)
     for (int contender = 0; contender < CONTENDERS; contender++) {
         if (contender != COPY && !pattern->run[contender]) continue;
         if (contender != COPY) right &= gives_right_result(bench, pattern, contender, arrays);
-        microseconds[contender] = median_microseconds(bench, pattern, contender, arrays);
+        microseconds[contender] = time_in_microseconds(bench, pattern, contender, arrays);
     }
     printf("%-31s", pattern->name);
     for (int contender = 0; contender < CONTENDERS; contender++) {
@@ -123,7 +126,7 @@ int main(void) {
         require(cudaEventCreate(&bench.start[i]));
         require(cudaEventCreate(&bench.stop[i]));
     }
-    printf("%s: microseconds, the median of %d runs from a cold L2 cache\n\n", gpu.name, REPEATS);
+    printf("%s: microseconds, the mean of the middle half of %d runs from a cold L2 cache\n\n", gpu.name, REPEATS);
     printf("%-31s %11s %11s %11s %11s %14s\n", "", form_names[SLOW], form_names[COALESCED], form_names[LIBRARY],
            "device copy", "copy / library");
     bool right = true;

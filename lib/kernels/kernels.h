@@ -14,6 +14,8 @@ extern "C" {
 cudaError_t ww_launch_flat(const ww_flat_plan *plan, int size, int inputs, const ww_memory *memory,
                            cudaStream_t stream);
 cudaError_t ww_launch_rows(const ww_row_plan *plan, int size, int inputs, const ww_memory *memory, cudaStream_t stream);
+cudaError_t ww_launch_small_transpose(const ww_transpose_plan *plan, int size, const ww_memory *memory,
+                                      cudaStream_t stream);
 cudaError_t ww_launch_tiles(const ww_tile_plan *plan, int size, int inputs, const ww_memory *memory,
                             cudaStream_t stream);
 cudaError_t ww_launch_sum(const ww_sum_plan *plan, const ww_memory *memory, cudaStream_t stream, bool early);

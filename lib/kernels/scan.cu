@@ -7,7 +7,7 @@
 namespace warpwise {
 
 // The effect of some elements on a recurrence: y becomes factor * y + value.
-template <class Number> struct Affine {
+template <class Number> struct alignas(2 * sizeof(Number)) Affine {
     Number factor, value;
 
     static __device__ __forceinline__ Affine none() { return {1, 0}; }

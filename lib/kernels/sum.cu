@@ -66,7 +66,8 @@ __global__ void __maxnreg__(40)
                 (start.last & ~lines.length.edge) | (tile + 1 == lines.chain_length ? lines.length.edge : 0);
             if (first == 0) {
                 if (tile != split) __syncthreads();
-                staged = start_staging(memory, plan.tiling, 0, position);
+                staged = plan.read_once ? start_staging<true>(memory, plan.tiling, 0, position)
+                                        : start_staging(memory, plan.tiling, 0, position);
                 finish_staging();
             }
             const uint32_t length = ww_clip(&lines.length, position.last);

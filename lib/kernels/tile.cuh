@@ -19,25 +19,25 @@ struct Staged {
     __device__ __forceinline__ Staged unswizzled() const { return {origin, WW_NO_SWIZZLE}; }
 };
 
-static __device__ __forceinline__ uint64_t cache_policy(bool read_once) {
-    uint64_t policy = 0;
+// With `Once`, the L2 cache is asked to drop these bytes before any others. A cp.async could stop at the array's end
+// by itself, but compute-sanitizer would still report the whole chunk as read.
+template <bool Once>
+static __device__ __forceinline__ void start_chunk_copy(uint32_t to, uintptr_t from, uintptr_t end) {
+    Chunk *const shared = static_cast<Chunk *>(__cvta_shared_to_generic(to));
+    if (from >= end / WW_CHUNK * WW_CHUNK) {
+        *shared = load_partial_chunk(from, end % WW_CHUNK);
+        return;
+    }
 #if __CUDA_ARCH__ >= 800
-    if (read_once)
+    if constexpr (Once) {
+        uint64_t policy;
         asm("createpolicy.fractional.L2::evict_first.b64 %0, 1.0;" : "=l"(policy));
-    else
-        asm("createpolicy.fractional.L2::evict_normal.b64 %0, 1.0;" : "=l"(policy));
-#endif
-    return policy;
-}
-
-// Copies a chunk, or only its first `bytes` if those are fewer.
-static __device__ __forceinline__ void start_chunk_copy(uint32_t to, uintptr_t from, uint32_t bytes, uint64_t policy) {
-#if __CUDA_ARCH__ >= 800
-    asm volatile("cp.async.cg.shared.global.L2::cache_hint [%0], [%1], 16, %2, %3;" ::"r"(to), "l"(from),
-                 "r"(min(bytes, WW_CHUNK)), "l"(policy));
+        asm volatile("cp.async.cg.shared.global.L2::cache_hint [%0], [%1], 16, %2;" ::"r"(to), "l"(from), "l"(policy));
+    } else {
+        asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(to), "l"(from));
+    }
 #else
-    *static_cast<Chunk *>(__cvta_shared_to_generic(to)) =
-        bytes < WW_CHUNK ? load_partial_chunk(from, bytes) : __ldcg(reinterpret_cast<const Chunk *>(from));
+    *shared = __ldcg(reinterpret_cast<const Chunk *>(from));
 #endif
 }
 
@@ -71,6 +71,7 @@ static __device__ __forceinline__ void for_each_row(const ww_walk &walk, const w
 }
 
 // Starts to copy every chunk that holds a byte of the tile.
+template <bool Once = false>
 static __device__ __forceinline__ Staged start_staging(const ww_memory &memory, const ww_tiling &tiling, int input,
                                                        const ww_position &position) {
     const ww_stage &stage = tiling.stage[input];
@@ -78,18 +79,33 @@ static __device__ __forceinline__ Staged start_staging(const ww_memory &memory, 
     const uint32_t window = uint32_t(__cvta_generic_to_shared(staged_bytes));
     const Staged staged = {window + stage.origin + (uint32_t(origin) & stage.place_mask), stage.swizzle};
     const ww_seat seat = ww_find_seat(&stage.spread, threadIdx.x);
-    const uint64_t policy = cache_policy(tiling.read_once);
     const int32_t start = ww_clip(&stage.row_start, position.last) + seat.item * WW_CHUNK;
     const int32_t bytes = ww_clip(&stage.row_bytes, position.last) - seat.item * WW_CHUNK;
-    const uint32_t step = stage.spread.width * WW_CHUNK;
-    for_each_row(stage.rows, stage.spread, seat, position.last, [&](const ww_row &row) {
+
+    // Copies up to `count` evenly spaced chunks, the first from this thread's place in a row.
+    const auto copy = [&](const ww_row &row, int32_t count, int32_t to_step, int64_t from_step, int32_t left_step) {
         uint32_t to = staged.origin + start + row.shared[input];
         int32_t left = bytes + to % WW_CHUNK;
         uintptr_t from = (origin + start + row.global) / WW_CHUNK * WW_CHUNK;
+        to -= to % WW_CHUNK;
 #pragma unroll 1
-        for (to -= to % WW_CHUNK; left > 0; left -= step, to += step, from += step)
-            start_chunk_copy(ww_swizzle(to, staged.swizzle), from, left, policy);
-    });
+        for (; count > 0 && left > 0; count--, to += to_step, from += from_step, left -= left_step)
+            start_chunk_copy<Once>(ww_swizzle(to, staged.swizzle), from, memory.end[input]);
+    };
+    if (stage.in_columns) {
+        const ww_walk_axis &axis = stage.rows.axes[0];
+        const uint32_t step = stage.spread.rows.value,
+                       rows = position.last & axis.edge ? axis.edge_extent : stage.rows.count;
+        const uint32_t count =
+            seat.item < stage.spread.width ? ww_divide(rows + step - 1 - seat.row, &stage.spread.rows) : 0;
+        ww_row row = {};
+        ww_walk_along(&row, &axis, seat.row, position.last);
+        copy(row, count, step * axis.shared[input], step * axis.global, 0);
+    } else {
+        const int32_t step = stage.spread.width * WW_CHUNK;
+        for_each_row(stage.rows, stage.spread, seat, position.last,
+                     [&](const ww_row &row) { copy(row, INT32_MAX, step, step, step); });
+    }
     return staged;
 }
 
@@ -104,12 +120,12 @@ static __device__ __forceinline__ Chunk gather_elements(const ww_store &store, c
                                                         uint32_t address, uint32_t first) {
     const uint32_t inner = Carries > 0 ? carries_after(store, 0, first) : 0;
     const uint32_t outer = Carries > 1 ? carries_after(store, 1, first) : 0;
+    const int32_t past_inner = gather.step + gather.carry[0], past_both = past_inner + gather.carry[1];
     Elements<Bits> elements;
 #pragma unroll
     for (int i = 0; i < per_chunk<Bits>; i++) {
         elements.at[i] = staged.at<Bits>(address);
-        address += inner >> i & 1 ? gather.step + gather.carry[0] : gather.step;
-        if (outer >> i & 1) address += gather.carry[1];
+        address += outer & 1 << i ? past_both : inner & 1 << i ? past_inner : gather.step;
     }
     return elements.chunk;
 }
@@ -147,6 +163,7 @@ static __device__ __forceinline__ Chunk gather_chunk(const ww_store &store, int 
         const Chunk low = staged.at<Chunk>(address - shift);
         return shift ? shift_chunks(low, staged.at<Chunk>(address - shift + WW_CHUNK), shift) : low;
     }
+    if (gather.step == 0) return repeat(staged.at<Bits>(address));
     if (gather.inverse && staged.swizzle == WW_NO_SWIZZLE)
         return gather_in_turns<Bits>(gather, staged.unswizzled(), address);
     if (plain) return gather_elements<Bits, 0>(store, gather, staged.unswizzled(), address, first);

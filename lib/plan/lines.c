@@ -109,7 +109,7 @@ static bool plan_sum_pass(ww_sum_plan *sum, ww_tile *tile, int64_t splits) {
     const int own = own_axis(problem);
     if (!ww_plan_tiling(&sum->tiling, tile, splits)) return false;
     plan_lines(&sum->lines, tile);
-    sum->tiling.read_once = count_input_bytes(problem) <= READ_ONCE_BYTES;
+    sum->read_once = count_input_bytes(problem) <= READ_ONCE_BYTES;
     sum->splits = (uint32_t)splits;
     sum->split_step = splits * tile->step[own] * problem->axes[own].stride[1];
     sum->adds_partials = false;

@@ -30,6 +30,7 @@ typedef struct {
 typedef struct {
     const ww_problem *problem;
     int64_t threads;
+    int64_t least_shared_bytes;      /* asking for more than is used limits the blocks on a multiprocessor */
     ww_axis_list order[WW_OPERANDS]; /* each operand's axes, by rising stride */
     int64_t step[WW_AXES];           /* from one tile to the next */
     int64_t extent[WW_AXES];         /* the step, and on one axis perhaps an overlap to reach the next seam */

@@ -154,6 +154,7 @@ WW_INLINE uint32_t ww_swizzle(uint32_t offset, uint32_t shift) { return offset ^
 typedef struct {
     uint32_t origin, swizzle;
     uint32_t place_mask;             /* these bits of a byte's address are the same in both memories */
+    uint32_t in_columns;             /* a thread takes one chunk of each of its rows, and those are equally aligned */
     ww_clipped row_start, row_bytes; /* the start is negative where strides are */
     ww_spread spread;
     ww_walk rows;
@@ -218,6 +219,12 @@ typedef struct {
     ww_type type;
 } ww_flat_plan;
 
+/* For a small matrix whose input has the output's columns as its rows. */
+typedef struct {
+    uint32_t rows, columns;      /* of the output */
+    int32_t out_pitch, in_pitch; /* in elements */
+} ww_transpose_plan;
+
 /* For operands whose rows all run the same way: a slot is one chunk of the output. */
 typedef struct {
     uint32_t blocks;
@@ -236,7 +243,7 @@ typedef struct {
     uint32_t blocks, threads;
     uint32_t shared_bytes, most_shared_bytes; /* of this plan, and of any plan for this GPU */
     ww_type type;
-    uint32_t read_once; /* the inputs need not stay in the L2 cache */
+
     ww_grid grid;
     ww_stage stage[WW_INPUTS];
 } ww_tiling;
@@ -260,6 +267,7 @@ typedef struct {
 typedef struct {
     ww_tiling tiling;
     ww_lines lines;
+    uint32_t read_once;     /* the input need not stay in the L2 cache */
     uint32_t adds_partials; /* the input is the partial sums of an earlier launch */
     uint32_t splits;        /* blocks that share a chain */
     int64_t split_step;     /* from one of a block's tiles to its next */

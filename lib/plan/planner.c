@@ -16,6 +16,19 @@ static bool plan_tiles(ww_tile_plan *plan, const ww_problem *problem) {
     return true;
 }
 
+static bool plan_small_transpose(ww_transpose_plan *plan, const ww_problem *problem) {
+    const ww_axis *across = &problem->axes[0], *down = &problem->axes[1];
+    const int64_t size = problem->size;
+    if (problem->operation != WW_COPY || problem->rank != 2 || (size != 4 && size != 8)) return false;
+    if (across->stride[0] != size || down->stride[1] != size || least(across->extent, down->extent) < WW_WARP)
+        return false;
+    const int64_t out_span = down->extent * down->stride[0], in_span = across->extent * llabs(across->stride[1]);
+    if (count_input_bytes(problem) > SMALL_TRANSPOSE_BYTES || most(out_span, in_span) > INT32_MAX) return false;
+    *plan = (ww_transpose_plan){(uint32_t)down->extent, (uint32_t)across->extent, (int32_t)(down->stride[0] / size),
+                                (int32_t)(across->stride[1] / size)};
+    return true;
+}
+
 bool ww_make_plan(ww_plan *plan, const ww_problem *problem) {
     plan->scratch_bytes = 0;
     const int64_t length = problem->axes[own_axis(problem)].extent;
@@ -33,8 +46,10 @@ bool ww_make_plan(ww_plan *plan, const ww_problem *problem) {
     }
     if (ww_plan_flat(&plan->flat, problem))
         plan->kernel = WW_FLAT_KERNEL;
+    else if (ww_plan_rows(&plan->rows, problem))
+        plan->kernel = WW_ROW_KERNEL;
     else
-        plan->kernel = ww_plan_rows(&plan->rows, problem) ? WW_ROW_KERNEL : WW_TILE_KERNEL;
+        plan->kernel = plan_small_transpose(&plan->transpose, problem) ? WW_TRANSPOSE_KERNEL : WW_TILE_KERNEL;
     return plan->kernel != WW_TILE_KERNEL || plan_tiles(&plan->tiles, problem);
 }
 

@@ -31,6 +31,7 @@ typedef struct {
 typedef enum {
     WW_FLAT_KERNEL,
     WW_ROW_KERNEL,
+    WW_TRANSPOSE_KERNEL,
     WW_TILE_KERNEL,
     WW_SCAN_KERNEL,
     WW_SUM_KERNEL,
@@ -43,6 +44,7 @@ typedef struct {
     union {
         ww_flat_plan flat;
         ww_row_plan rows;
+        ww_transpose_plan transpose;
         ww_tile_plan tiles;
         ww_scan_plan scan;
         ww_sum_plan sum[2]; /* with scratch, the first leaves partial sums there and the second adds those */

@@ -121,8 +121,10 @@ static void even_out(ww_tile *tile, const goals *goals, int axis) {
     const int64_t extent = tile->problem->axes[axis].extent, step = tile->step[axis];
     if (step == 1 || step >= extent) return;
     ww_lay_out_tile(tile);
-    const bool long_rows = tile->staging[0].row_bytes[0] >= LONG_RAGGED_ROW && tile->staging[0].row_edge == axis &&
-                           ww_has_axis(tile->problem->operation);
+    /* Long rows lose little by ending inside a cache line, and a sum or scan gains from every step of its axis. */
+    const ww_staging *first = &tile->staging[0];
+    const bool long_rows =
+        ww_has_axis(tile->problem->operation) && first->row_edge == axis && first->row_bytes[0] >= LONG_RAGGED_ROW;
     const int64_t coarse = aligned_step(tile, axis, long_rows ? WW_SECTOR : WW_CACHE_LINE);
     const int64_t fine = aligned_step(tile, axis, long_rows ? WW_SECTOR : 2 * WW_SECTOR);
     for (int eighths = 15; eighths > 8; eighths--) {
@@ -166,34 +168,46 @@ static void shape_elementwise(ww_tile *tile, goals goals) {
     }
 }
 
+static void consider_half_tile(ww_tile *tile, goals goals) {
+    ww_tile half = *tile;
+    goals.bytes /= 2;
+    shape_elementwise(&half, goals);
+    half.least_shared_bytes = tile->problem->gpu.shared_bytes / (HALF_TILES_RESIDENT + 1);
+    if (100 * (ww_estimate_waste(&half) - ww_estimate_waste(tile)) < HALF_TILE_PERCENT) *tile = half;
+}
+
 static void shape_scan(ww_tile *tile, goals goals) {
+    const ww_problem *problem = tile->problem;
+    if (goals.bytes == TILE_BYTES && problem->size <= 4)
+        tile->threads = problem->inputs == 1 ? CUMSUM_THREADS : RECURRENCE_THREADS;
     goals.row_bytes = NARROWEST_SCAN_ROW;
     grow_tile(tile, &goals);
     while ((goals.row_bytes *= 2) <= WIDEST_SCAN_ROW) keep_better(tile, &goals);
+    /* A recurrence's extra threads pay only where each line would otherwise have a single one. */
+    if (problem->inputs == 2 && 2 * count_lines(tile) <= THREADS) tile->threads = THREADS;
 }
 
-/* Narrow elements leave a sum or scan more to do in a large tile. A recurrence has no registers for more threads. */
-static int64_t count_threads(const ww_problem *problem, const goals *goals, bool spans) {
-    if (spans || goals->bytes < TILE_BYTES || !is_scan(problem) || problem->size > 4) return THREADS;
-    return problem->inputs == 1 ? 2 * THREADS : RECURRENCE_THREADS;
+/* In a small array a second launch takes longer than narrow rows do. True if those let one tile span the axis. */
+static bool aim_at_small_array(goals *goals, const ww_problem *problem, int64_t largest) {
+    const int64_t total = count_input_bytes(problem);
+    const int64_t length = most(problem->axes[own_axis(problem)].extent, 1) * problem->inputs;
+    const int64_t narrowest = least(NARROWEST_ROW_BYTES, most(total / length, problem->size));
+    const bool spans = length * narrowest <= (total > largest ? largest : largest / 2);
+    goals->bytes = most(goals->bytes, spans ? length * narrowest : largest / 4);
+    goals->row_bytes = spans ? (int64_t)1 << log2_down(goals->bytes / length) : SMALL_SUM_ROW_BYTES;
+    return spans;
 }
 
 void ww_shape_tile(ww_tile *tile, const ww_problem *problem) {
     const int64_t total = count_input_bytes(problem);
     const int64_t share = total / ((int64_t)problem->gpu.multiprocessors * TILES_PER_MULTIPROCESSOR);
-    const int64_t usual = least(TILE_BYTES, (int64_t)1 << log2_down(most_shared_bytes(&problem->gpu)));
-    goals goals = {least(usual, (int64_t)2 << log2_down(most(share, SMALLEST_TILE_BYTES / 2))), 100, SUM_ROW_BYTES};
-
-    /* In a small array a second launch takes longer than narrow rows do, if those let a block span the axis. */
-    const int64_t length = most(problem->axes[own_axis(problem)].extent, 1) * problem->inputs;
-    const int64_t narrowest = least(NARROWEST_ROW_BYTES, most(total / length, problem->size));
-    const bool small = ww_has_axis(problem->operation) && total <= SMALL_ARRAY_BYTES;
-    const bool spans = small && length * narrowest <= (total > usual ? usual : usual / 2);
+    const int64_t largest = least(TILE_BYTES, (int64_t)1 << log2_down(most_shared_bytes(&problem->gpu)));
+    goals goals = {least(largest, (int64_t)2 << log2_down(most(share, SMALLEST_TILE_BYTES / 2))), 100, SUM_ROW_BYTES};
     if (problem->operation == WW_SUM) goals.bytes = least(goals.bytes, SUM_TILE_BYTES);
-    if (small) goals.bytes = most(goals.bytes, spans ? length * narrowest : usual / 4);
-    if (small) goals.row_bytes = spans ? (int64_t)1 << log2_down(goals.bytes / length) : SMALL_SUM_ROW_BYTES;
+    const bool spans =
+        ww_has_axis(problem->operation) && total <= SMALL_ARRAY_BYTES && aim_at_small_array(&goals, problem, largest);
 
-    *tile = (ww_tile){.problem = problem, .threads = count_threads(problem, &goals, spans)};
+    *tile = (ww_tile){.problem = problem, .threads = THREADS};
     order_axes(tile);
     if (spans || problem->operation == WW_SUM)
         grow_tile(tile, &goals);
@@ -201,4 +215,5 @@ void ww_shape_tile(ww_tile *tile, const ww_problem *problem) {
         shape_scan(tile, goals);
     else
         shape_elementwise(tile, goals);
+    if (problem->operation == WW_COPY && goals.bytes == TILE_BYTES) consider_half_tile(tile, goals);
 }

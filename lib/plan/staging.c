@@ -1,7 +1,7 @@
 /* Lays a tile of a given shape out in shared memory. */
 #include "parts.h"
 
-enum { MOST_OUTPUT_ROW_AXES = 3, LONGEST_STAGED_GAP = 16 };
+enum { MOST_OUTPUT_ROW_AXES = 3, LONG_OUTPUT_ROW = 8192, LONGEST_STAGED_GAP = 16 };
 
 /* A row of the output runs on while its elements are neighbours. With gaps, it is the first axis alone. */
 static void find_output_row(ww_tile *tile) {
@@ -11,7 +11,7 @@ static void find_output_row(ww_tile *tile) {
     for (int i = 0; i < tile->order[0].count && i < MOST_OUTPUT_ROW_AXES; i++) {
         const int axis = tile->order[0].axis[i];
         const bool adjoins = problem->axes[axis].stride[0] == bytes;
-        if (i > 0 && (!adjoins || tile->step[axis] == 1)) break;
+        if (i > 0 && (!adjoins || tile->step[axis] == 1 || bytes >= LONG_OUTPUT_ROW)) break;
         tile->output_row.axis[tile->output_row.count++] = axis;
         if (!adjoins || !is_whole(tile, axis)) break;
         bytes *= tile->step[axis];

@@ -2,8 +2,8 @@
 #include "parts.h"
 
 enum {
-    GATHERING_LANES = 8, /* one cache line of output for each of four rows, which are neighbours in the input */
-    ROW_COST = 3,        /* finding a row, against moving one item of it */
+    LINE_LANES = 8, /* these write one cache line, and a warp four rows, which are neighbours in a gathered input */
+    ROW_COST = 3,   /* finding a row, against moving one item of it */
 };
 
 ww_spread ww_make_spread(int64_t lanes, int64_t rows, int64_t width) {
@@ -13,7 +13,7 @@ ww_spread ww_make_spread(int64_t lanes, int64_t rows, int64_t width) {
 /* Picks the spread that leaves a thread the least to do. */
 static ww_spread spread_rows(const ww_tile *tile, int64_t rows, int64_t items, int64_t most_lanes, int64_t item_cost) {
     const int64_t lanes = least(items, most_lanes), groups = tile->threads / lanes;
-    const int64_t fewest_rows = most_lanes == GATHERING_LANES ? least(rows, WW_WARP / GATHERING_LANES) : 1;
+    const int64_t fewest_rows = most_lanes == LINE_LANES ? least(rows, WW_WARP / LINE_LANES) : 1;
     int64_t best_rows = 1, best_cost = INT64_MAX;
     for (int64_t limit = groups; limit >= 1; limit /= 2) {
         if (limit < fewest_rows && limit < groups) break;
@@ -96,7 +96,14 @@ static void plan_stage(ww_stage *stage, const ww_tile *tile, int input) {
     stage->row_bytes = (ww_clipped){(int32_t)staging->row_bytes[0], (int32_t)staging->row_bytes[1], edge};
     ww_plan_walk(&stage->rows, tile, &staging->rows, input + 1);
     const int64_t chunks = divide_up(most(WW_CHUNK - staging->alignment, 0) + staging->row_bytes[0], WW_CHUNK);
-    stage->spread = spread_rows(tile, stage->rows.count, chunks, chunks < 2 * WW_WARP ? chunks : WW_WARP, 1);
+    /* Going down columns takes a third of the instructions, so it is worth leaving some threads idle. */
+    const int64_t period = WW_CHUNK / common_alignment(stage->rows.axes[0].global, WW_CHUNK);
+    const int64_t at_once = least(tile->threads / chunks / period * period, stage->rows.count);
+    stage->in_columns = stage->rows.rank == 1 && (at_once == stage->rows.count || 2 * at_once * chunks > tile->threads);
+    if (stage->in_columns)
+        stage->spread = ww_make_spread(chunks, at_once, chunks);
+    else
+        stage->spread = spread_rows(tile, stage->rows.count, chunks, chunks < 2 * WW_WARP ? chunks : WW_WARP, 1);
 }
 
 bool ww_plan_tiling(ww_tiling *tiling, ww_tile *tile, int64_t own_blocks) {
@@ -106,7 +113,8 @@ bool ww_plan_tiling(ww_tiling *tiling, ww_tile *tile, int64_t own_blocks) {
     for (int input = 0; input < problem->inputs; input++) plan_stage(&tiling->stage[input], tile, input);
     tiling->most_shared_bytes = (uint32_t)most_shared_bytes(&problem->gpu);
     tiling->threads = (uint32_t)tile->threads;
-    tiling->shared_bytes = (uint32_t)(tile->staging[problem->inputs - 1].end + exchange_bytes(tile));
+    tiling->shared_bytes =
+        (uint32_t)most(tile->staging[problem->inputs - 1].end + exchange_bytes(tile), tile->least_shared_bytes);
     return true;
 }
 
@@ -171,7 +179,7 @@ void ww_plan_store(ww_store *store, const ww_tile *tile) {
             rows.axis[rows.count++] = tile->order[0].axis[i];
     const bool by_chunks = store->stride == problem->size;
     const int64_t items = divide_up(store->length.usual, by_chunks ? WW_CHUNK / problem->size : 1);
-    const int gathered = by_chunks && items >= GATHERING_LANES / 2 ? find_gathered_input(store, problem) : -1;
+    const int gathered = by_chunks && items >= LINE_LANES / 2 ? find_gathered_input(store, problem) : -1;
     if (gathered >= 0) {
         int64_t key[WW_AXES];
         for (int axis = 0; axis < problem->rank; axis++) key[axis] = llabs(tile->staging[gathered].stride[axis]);
@@ -179,7 +187,8 @@ void ww_plan_store(ww_store *store, const ww_tile *tile) {
     }
     ww_plan_walk(&store->rows, tile, &rows, 0);
     if (gathered >= 0)
-        store->spread = spread_rows(tile, store->rows.count, items, GATHERING_LANES, 1 + WW_CHUNK / 2 / problem->size);
+        store->spread = spread_rows(tile, store->rows.count, items, LINE_LANES, 1 + WW_CHUNK / 2 / problem->size);
     else
-        store->spread = spread_rows(tile, store->rows.count, items, WW_WARP, 1);
+        store->spread = spread_rows(tile, store->rows.count, items,
+                                    by_chunks && store->rows.count >= WW_WARP ? LINE_LANES : WW_WARP, 1);
 }

@@ -9,17 +9,22 @@ enum {
     /* A broadcast input larger than this would leave the L2 cache between two uses. */
     CACHED_BYTES = 4 << 20,
 
+    /* Up to this size, setting tiles up takes longer than they save in a transpose. */
+    SMALL_TRANSPOSE_BYTES = 8 << 20,
+
     /* Input bytes in a tile. Small arrays get smaller tiles, so that each multiprocessor has several. */
     TILE_BYTES = 64 << 10,
+    SUM_TILE_BYTES = 32 << 10,
     SMALLEST_TILE_BYTES = 4 << 10,
     TILES_PER_MULTIPROCESSOR = 6,
+    /* Threads in a block. Narrow elements leave a scan more to do, and it takes what its registers allow. */
     THREADS = 256,
+    CUMSUM_THREADS = 512,
+    RECURRENCE_THREADS = 384,
     /* Staged rows of at least these bytes keep their place within a sector, and within a cache line. */
     ROW_FOR_SECTORS = 64,
     ROW_FOR_LINES = 256,
 
-    RECURRENCE_THREADS = 384,
-    SUM_TILE_BYTES = 32 << 10,
     /* How much more the output counts than an input when the order of tiles is chosen. */
     OUTPUT_ORDER_WEIGHT = 3,
     /* With more tiles than this on the fastest axis, the L2 cache loses what neighbours on the next one share. */
@@ -34,6 +39,11 @@ enum {
     SCAN_OVERLAP_PERCENT = 150, /* and both compute */
     TREE_WASTE = 32,            /* for each byte of a scan's state, where tiles look back through a tree */
     RELAY_WASTE = 6,            /* and where each hears only from the one before */
+
+    /* DRAM works best with no more in flight than it needs. So a copy takes tiles of half the size, and only so many of
+     * them on a multiprocessor, if that adds no more than this percentage of waste. */
+    HALF_TILES_RESIDENT = 4,
+    HALF_TILE_PERCENT = 7,
 
     /* Rows that a sum or scan wants before its tiles grow along the axis. */
     NARROWEST_SCAN_ROW = 128,

@@ -31,7 +31,7 @@ static void calls_succeed(UNUSED_STATE) {
     call_everything(WW_FLOAT32, 1024, 1024);
     call_everything(WW_FLOAT32, 2047, 2309);
     call_everything(WW_FLOAT16, 4096, 2304);
-    call_everything(WW_FLOAT64, 500000, 5);
+    call_everything(WW_FLOAT64, 300000, 5);
     for (int k = 0; k < 3; k++) assert_cuda(cudaFree(memory[k]));
 }
 

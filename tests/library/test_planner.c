@@ -107,7 +107,7 @@ static void random_problems_fit_every_gpu(UNUSED_STATE) {
         const ww_plan *plan = ww_find_plan(&problem);
         assert_non_null(plan);
         assert_ptr_equal(ww_find_plan(&problem), plan);
-        if (plan->kernel == WW_FLAT_KERNEL || plan->kernel == WW_ROW_KERNEL) continue;
+        if (plan->kernel < WW_TILE_KERNEL) continue;
         const ww_tiling *tiling = &plan->tiles.tiling; /* first in the other plans too */
         assert_in_range(tiling->blocks, 1, INT32_MAX);
         assert_in_range(tiling->shared_bytes, 1, most_shared_bytes(&gpu));
