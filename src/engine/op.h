@@ -24,6 +24,7 @@ typedef enum {
     FLOW_SELECT,   // likewise, for sources (a, b, predicate): only the chosen one passes
     FLOW_AND,      // likewise, for two predicates: a known false decides
     FLOW_OR,       // likewise: a known true decides
+    FLOW_JOIN,     // likewise, for parts of one word: as in memory, it is defined if any part is
     FLOW_OWN,      // anything else: the handler itself sets its results' taint when the warp has any
 } Flow;
 

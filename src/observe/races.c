@@ -82,14 +82,15 @@ static bool meant_to_overlap(const Site *a, const Site *b, bool same_warp) {
     return a->is_strong || b->is_strong || a->polls || b->polls;
 }
 
-static void check(const Races *races, Stamp earlier, Stamp mine, const Site *site, Race *race) {
+static void check(const Races *races, size_t cell, Stamp earlier, Stamp mine, const Site *site, Race *race) {
     uint32_t thread = mine & THREAD_BITS, other = earlier & THREAD_BITS;
     bool same_warp = !((earlier ^ mine) & WARP_BITS);
     if (same_warp && MIN(races->warp_synced[thread], races->warp_synced[other]) > earlier) return;
     if (races->known[thread / WARP_SIZE].before[other / WARP_SIZE] > earlier) return;
     const Site *earlier_site = races->sites[(earlier & (races->tick - 1)) >> SITE_SHIFT];
     if (meant_to_overlap(site, earlier_site, same_warp)) return;
-    if (!race->lanes) *race = (Race){.earlier_site = earlier_site, .earlier_thread = other};
+    if (!race->lanes)
+        *race = (Race){.earlier_site = earlier_site, .earlier_thread = other, .offset = cell << races->cell_shift};
     race->lanes |= 1U << thread % WARP_SIZE;
 }
 
@@ -134,7 +135,8 @@ ALWAYS_INLINE Race read_cells(Races *races, Stamp first, const Access *access, i
         for (size_t cell = from; cell < from + (1U << lane_shift); cell++) {
             Stamp written = races->written[cell], mine = first + lane;
             bool also_wrote_it = written & AGREED && !((written ^ mine) & WARP_BITS);
-            if (is_anothers(written, mine, start) && !also_wrote_it) check(races, written, mine, access->site, &race);
+            if (is_anothers(written, mine, start) && !also_wrote_it)
+                check(races, cell, written, mine, access->site, &race);
             note_read(races->read + cell, races->also_read + cell, mine, start);
         }
     }
@@ -163,7 +165,7 @@ static void write_lane(Races *races, const Access *access, Stamp first, uint32_t
     for (size_t cell = from; cell < from + (width >> races->cell_shift); cell++) {
         const Stamp earlier[] = {races->written[cell], races->read[cell], races->also_read[cell]};
         for (size_t k = 0; k < COUNT_OF(earlier) && !agrees; k++)
-            if (is_anothers(earlier[k], mine, start)) check(races, earlier[k], mine, access->site, race);
+            if (is_anothers(earlier[k], mine, start)) check(races, cell, earlier[k], mine, access->site, race);
         races->written[cell] = agrees ? mine | AGREED : mine;
     }
 }

@@ -31,6 +31,7 @@ typedef struct {
     Mask lanes;
     const Site *earlier_site; // that the first of them races with
     uint32_t earlier_thread;
+    uint32_t offset; // of the cell, in the block's memory
 } Race;
 
 // A cell is as wide as the kernel's narrowest shared access, up to a word.

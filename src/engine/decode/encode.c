@@ -2,7 +2,8 @@
 //
 // A value that never outlives a basic block gets a scratch row in the worker's bank. All warps share those rows, so
 // they stay in the processor's cache, and their inactive lanes need no preserving. Constants and values that are the
-// same for a whole block are in that bank too. Only the rest take room in each warp's frame.
+// same for a whole block are in that bank too. Only the rest take room in each warp's frame,
+// where a row is used again once the code, and every loop around it, has passed its value's last mention.
 #include "engine/decode/draft.h"
 
 #include "base/containers.h"
@@ -14,12 +15,13 @@ typedef struct {
     Slot slot;
     bool has_slot, outlives_block;
     uint32_t block;      // the last that mentioned it, plus one
-    uint32_t last_draft; // in that block
+    uint32_t last_draft; // that needs its row: in the present block for a scratch value
+    Value next_ending;   // another whose frame row is vacated after the same draft
 } Placement;
 
 typedef struct {
     Decoder *decoder;
-    Slot *vacant[POOL_COUNT];
+    Slot *vacant[BANK_COUNT][POOL_COUNT];
     struct {
         uint64_t key;
         Slot value;
@@ -29,6 +31,7 @@ typedef struct {
 
     Body *body;
     Placement *placements;
+    Value *first_ending; // by draft
 } Encoder;
 
 static uint32_t row_bytes(RowKind kind) {
@@ -81,7 +84,26 @@ static void find_lifetimes(Encoder *encoder) {
             bool overwrites = k < draft->spec.result_count && (!draft->spec.guard || body->values[value].is_temporary);
             placement->outlives_block |= placement->block != block && !overwrites;
             placement->block = block;
+            placement->last_draft = draft - body->drafts;
         }
+    }
+}
+
+static void find_endings(Encoder *encoder) {
+    const Body *body = encoder->body;
+    uint32_t count = arrlenu(body->drafts), *loop_end = ARENA_NEW(&encoder->decoder->scratch, uint32_t, count);
+    for (uint32_t at = count, start = count, end = 0; at-- > 0;) {
+        if (at < start) start = end = at;
+        if (body->drafts[at].control == CONTROL_BRANCH) start = MIN(start, body->drafts[at].targets[0]);
+        loop_end[at] = end;
+    }
+    encoder->first_ending = ARENA_NEW(&encoder->decoder->scratch, Value, count);
+    for (Value value = 1; value < arrlenu(body->values); value++) {
+        Placement *placement = &encoder->placements[value];
+        if (!placement->outlives_block || body->values[value].variance != VARIES_FULLY) continue;
+        Value *first = &encoder->first_ending[loop_end[placement->last_draft]];
+        placement->next_ending = *first;
+        *first = value;
     }
 }
 
@@ -91,7 +113,8 @@ static bool is_scratch(const Encoder *encoder, Value value) {
 
 static Slot **pool_for(Encoder *encoder, Value value) {
     const ValueInfo *info = &encoder->body->values[value];
-    return &encoder->vacant[2 * info->kind + info->may_be_tainted];
+    return &encoder
+                ->vacant[is_scratch(encoder, value) ? BANK_WORKER : BANK_FRAME][2 * info->kind + info->may_be_tainted];
 }
 
 static Slot slot_of(Encoder *encoder, Value value) {
@@ -100,11 +123,10 @@ static Slot slot_of(Encoder *encoder, Value value) {
     if (placement->has_slot) return placement->slot;
     placement->has_slot = true;
     if (info->is_constant) return placement->slot = constant_row(encoder, info->kind, info->bits);
-    if (is_scratch(encoder, value)) {
-        Slot **pool = pool_for(encoder, value);
-        return placement->slot = arrlen(*pool) ? arrpop(*pool) : new_worker_row(encoder, info->kind);
-    }
-    if (info->variance < VARIES_BY_THREAD) return placement->slot = new_worker_row(encoder, info->kind);
+    Slot **pool = pool_for(encoder, value);
+    if (info->variance == VARIES_FULLY && arrlen(*pool)) return placement->slot = arrpop(*pool);
+    if (info->variance < VARIES_BY_THREAD || is_scratch(encoder, value))
+        return placement->slot = new_worker_row(encoder, info->kind);
     return placement->slot = claim_row(&encoder->body->function->frame_bytes, info->kind) + BANK_FRAME;
 }
 
@@ -124,6 +146,8 @@ static void vacate_rows(Encoder *encoder, uint32_t at) {
         placement->has_slot = false;
         arrput(*pool_for(encoder, value), placement->slot);
     }
+    for (Value value = encoder->first_ending[at]; value; value = encoder->placements[value].next_ending)
+        arrput(*pool_for(encoder, value), encoder->placements[value].slot);
 }
 
 static Passing passing_of(const Body *body, const OpSpec *spec) {
@@ -178,6 +202,7 @@ static void encode_function(Encoder *encoder, Body *body) {
     encoder->body = body;
     encoder->placements = ARENA_NEW(&decoder->scratch, Placement, arrlenu(body->values));
     find_lifetimes(encoder);
+    find_endings(encoder);
 
     uint32_t *op_at = ARENA_NEW(&decoder->scratch, uint32_t, draft_count);
     for (uint32_t at = 0; at < draft_count; at++) op_at[at] = is_hoisted(&body->drafts[at]) ? op_count : op_count++;
@@ -201,6 +226,7 @@ static void encode_function(Encoder *encoder, Body *body) {
         ops[op_at[at]] = op;
     }
     ops[op_count] = ops[op_count - 1]; // never run, but named as the place of lanes that have ended
+    for (int pool = 0; pool < POOL_COUNT; pool++) arrfree(encoder->vacant[BANK_FRAME][pool]);
     body->function->code = (OpList){ops, op_count};
     body->function->frame_bytes = ROUND_UP(body->function->frame_bytes, CACHE_LINE);
 }
@@ -216,6 +242,6 @@ void encode(Decoder *decoder) {
             (OpList){arena_copy(&kernel->arena, ops, arrlenu(ops) * sizeof *ops), arrlenu(ops)};
         arrfree(ops);
     }
-    for (int pool = 0; pool < POOL_COUNT; pool++) arrfree(encoder.vacant[pool]);
+    for (int pool = 0; pool < POOL_COUNT; pool++) arrfree(encoder.vacant[BANK_WORKER][pool]);
     for (int kind = 0; kind <= ROW_64; kind++) hmfree(encoder.constants[kind]);
 }

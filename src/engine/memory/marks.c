@@ -1,13 +1,6 @@
 // Turns memory's marks into registers' taint, and back.
 #include "engine/memory/access.h"
 
-// The array and the place in it, as a finding gives them.
-static int64_t place_in_array(const Warp *warp, const Access *access, const Region *region, uint32_t lane,
-                              ArrayRef *array) {
-    *array = describe(warp, region, access->site->arguments);
-    return lane_offset(access, (int)lane) - region->offset - (int64_t)array->start;
-}
-
 void report_race(Warp *warp, const Access *access, const Region *region, Race race) {
     const Site *site = access->site;
     FaultRecord fault = {.kind = FAULT_RACE,
@@ -17,7 +10,8 @@ void report_race(Warp *warp, const Access *access, const Region *region, Race ra
                          .other_place = race.earlier_site->op->detail->instruction->place,
                          .other_thread = position_in(warp->worker->block_shape, race.earlier_thread),
                          .other_op = race.earlier_site->kind};
-    fault.offset = place_in_array(warp, access, region, first_lane(race.lanes), &fault.array);
+    fault.array = describe(warp, region, site->arguments);
+    fault.offset = race.offset - region->offset;
     report_fault(warp, site->op, race.lanes, fault);
 }
 
@@ -36,9 +30,9 @@ static Taint read_element(const Shadow *shadow, const Access *access, uint32_t e
 static void find_origins(Warp *warp, const Access *access, Region *region, uint32_t element, Mask lanes,
                          Origin origins[WARP_SIZE]) {
     const Store *store = store_of(warp, region);
-    ArrayRef array;
+    ArrayRef array = describe(warp, region, access->site->arguments);
     int64_t shift = (int64_t)element * access->site->element_bytes;
-    int64_t to_array = place_in_array(warp, access, region, 0, &array) - lane_offset(access, 0);
+    int64_t to_array = -region->offset - (int64_t)array.start;
     EACH_ACTIVE_LANE (lane, lanes) {
         int64_t offset = lane_offset(access, (int)lane) + shift;
         origins[lane] = store->origins ? store->origins[offset / WORD_BYTES] : 0;

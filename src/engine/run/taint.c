@@ -47,6 +47,7 @@ void warp_become_tainted(Warp *warp) {
 // The lanes in which a source has a say in the result.
 static Mask deciding_lanes(Warp *warp, const OpDetail *detail, uint32_t source) {
     const Slot *sources = detail->slots + detail->result_count;
+    if (detail->flow == FLOW_LANEWISE || detail->flow == FLOW_JOIN) return ALL_LANES;
     if (detail->flow == FLOW_SELECT)
         return source == 2 ? ALL_LANES : source == 0 ? predicate(warp, sources[2]) : ~predicate(warp, sources[2]);
     const Taint *other = taint_of(warp, sources[1 - source]);
@@ -66,14 +67,17 @@ static void absorb(Warp *warp, Slot slot, Mask lanes, Taint *taint, Origin origi
 static void propagate_with_care(Warp *warp, const OpDetail *detail, Mask mask) {
     Taint taint = {0};
     Origin origins[WARP_SIZE];
+    Mask in_all_sources = ALL_LANES;
     if (detail->is_guarded) {
         absorb(warp, detail->guard, mask, &taint, origins);
         mask &= (predicate(warp, detail->guard) ^ detail->guard_flip) | taint.undefined;
     }
     for (uint32_t k = 0; k < detail->source_count; k++) {
-        Mask lanes = detail->flow == FLOW_LANEWISE ? mask : mask & deciding_lanes(warp, detail, k);
-        absorb(warp, detail->slots[detail->result_count + k], lanes, &taint, origins);
+        Slot slot = detail->slots[detail->result_count + k];
+        absorb(warp, slot, mask & deciding_lanes(warp, detail, k), &taint, origins);
+        in_all_sources &= taint_of(warp, slot)->undefined;
     }
+    if (detail->flow == FLOW_JOIN) taint.undefined &= in_all_sources;
     for (uint32_t k = 0; k < detail->result_count; k++) {
         set_taint(warp, detail->slots[k], taint, mask);
         EACH_ACTIVE_LANE (lane, taint.undefined & mask) origins_of(warp, detail->slots[k])[lane] = origins[lane];
