@@ -24,13 +24,14 @@ typedef enum {
     FLOW_SELECT,   // likewise, for sources (a, b, predicate): only the chosen one passes
     FLOW_AND,      // likewise, for two predicates: a known false decides
     FLOW_OR,       // likewise: a known true decides
+    FLOW_PRODUCT,  // likewise, for 32-bit a * b + c or a & b: a known zero decides
     FLOW_JOIN,     // likewise, for parts of one word: as in memory, it is defined if any part is
     FLOW_OWN,      // anything else: the handler itself sets its results' taint when the warp has any
 } Flow;
 
 typedef enum {
     TAINT_NEVER,  // its flow is its own, or no source can be tainted
-    TAINT_SIMPLY, // unguarded and lanewise, with one result and up to three sources
+    TAINT_SIMPLY, // unguarded, with one result and up to three sources, any of which makes it made up
     TAINT_WITH_CARE,
 } Passing;
 

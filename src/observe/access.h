@@ -3,6 +3,8 @@
 #include "engine/lanes.h"
 #include "machine/machine.h"
 
+enum { CALLERS_STACKS = -(1 << 30) };
+
 // One memory instruction.
 typedef struct {
     const Op *op;
@@ -12,12 +14,16 @@ typedef struct {
     uint32_t index;        // among the kernel's sites
     uint32_t shared_index; // among those that may touch shared memory
     uint32_t width, element_bytes, count;
-    uint32_t atomic;    // an AtomicOp
-    PtxType type;       // of an atomic
-    uint64_t arguments; // bit n: its address may derive from the nth 8 bytes of the parameters, modulo 64
+    uint32_t atomic;                // an AtomicOp
+    PtxType type;                   // of an atomic
+    uint64_t arguments;             // bit n: its address may derive from the nth 8 bytes of the parameters, modulo 64
+    int32_t stack_start, stack_end; // what it may touch of a stack, from the start of its function's part
+    uint32_t computed_elements;     // of a store: those that are not plain copies
     bool is_call_parameter, is_volatile;
+    bool is_guess;     // a load whose value an atomic then checks
     bool is_strong;    // atomic, or with a memory order
     bool polls;        // volatile or strong, and a branch depends on what it reads
+    bool reads_flag;   // it polls, and so may learn that another thread's accesses are complete
     bool synchronizes; // volatile or strong, in a kernel that polls
     MachineAccess machine;
 } Site;

@@ -78,8 +78,9 @@ ALWAYS_INLINE bool is_anothers(Stamp earlier, Stamp mine, Stamp phase_start) {
 
 static bool meant_to_overlap(const Site *a, const Site *b, bool same_warp) {
     if (same_warp && (a->is_volatile || b->is_volatile)) return true; // the idiom of warp-synchronous code
+    if ((a->is_guess && b->kind == OP_ATOMIC) || (b->is_guess && a->kind == OP_ATOMIC)) return true;
     if (!(a->is_strong || a->is_volatile) || !(b->is_strong || b->is_volatile)) return false;
-    return a->is_strong || b->is_strong || a->polls || b->polls;
+    return a->is_strong || b->is_strong || a->reads_flag || b->reads_flag;
 }
 
 static void check(const Races *races, size_t cell, Stamp earlier, Stamp mine, const Site *site, Race *race) {

@@ -40,8 +40,9 @@ Mark shadow_read(const Shadow *shadow, uint64_t offset, uint32_t bytes) {
     Mark seen = 0;
     for (uint64_t at = offset, end = offset + bytes, step; at < end; at += step) {
         step = MIN(end - at, WORD_BYTES - at % WORD_BYTES);
-        seen |= (shadow->marks[at / WORD_BYTES] ^ shadow->blank) & (byte_bits(at, step) | MADE_UP_BIT);
+        seen |= (shadow->marks[at / WORD_BYTES] ^ shadow->blank) & (byte_bits(at, step) | MADE_UP_BIT | MARK_IN_FLIGHT);
     }
+    if (seen & MARK_IN_FLIGHT) return MARK_IN_FLIGHT;
     return seen & MARK_DEFINED ? seen | MARK_DEFINED : MARK_UNDEFINED;
 }
 

@@ -9,7 +9,8 @@ enum {
     MARK_UNDEFINED = 0,
     MARK_DEFINED = 0x0f, // one bit for each byte
     MARK_MADE_UP = 0x1f,
-    MARK_MIXED = 0xff, // never stored
+    MARK_IN_FLIGHT = 0x20, // a bit beside the others, while an asynchronous copy to the word is under way
+    MARK_MIXED = 0xff,     // never stored
     WORD_BYTES = 4,
 };
 

@@ -162,7 +162,7 @@ enum {
     PTX_MAX_BYTES = 256 << 20, // of text, and also of all initial values together
     PTX_MAX_NESTING = 200,     // of braces, parentheses and operators
     PTX_MAX_OPERANDS = 4096,   // in one list
-    PTX_MAX_ITEMS = 16 << 20,  // instructions, operands, names and line records together
+    PTX_MAX_ITEMS = 8 << 20,   // instructions, operands, names and line records together
     PTX_MAX_FILES = 1 << 16,
 };
 

@@ -147,10 +147,12 @@ static void lower_multiply(Lowering *lowering, PtxType type, bool adds) {
     if (adds && part != PART_HIGH) {
         Value c = source_at(lowering, 3, type);
         emit_lanewise(lowering, MULTIPLY_ADD[part][form], 0, destination(lowering, type), a, b, c);
+        if (form < FORM_U64) set_last_flow(lowering, FLOW_PRODUCT);
         return;
     }
     Handler *run = is_short && part == PART_HIGH ? multiply_high_16 : MULTIPLY[part][form];
     Value product = emit_lanewise(lowering, run, 0, destination_if(lowering, !adds, type), a, b, 0);
+    if (form < FORM_U64) set_last_flow(lowering, FLOW_PRODUCT);
     if (adds) emit_addend(lowering, product, type);
 }
 

@@ -59,6 +59,7 @@ void lower_logic(Lowering *lowering) {
         emit_logic(lowering, logic, destination(lowering, type), a, b);
     else
         emit_lanewise(lowering, LOGIC[logic].rows[kind], 0, destination(lowering, type), a, b, 0);
+    if (logic == LOGIC_AND && kind == ROW_32) set_last_flow(lowering, FLOW_PRODUCT);
 }
 
 ALWAYS_INLINE u32 choose_bits(u32 chooser, u32 if_set, u32 if_clear) {

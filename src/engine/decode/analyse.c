@@ -12,7 +12,10 @@ static void find_invariants(Body *body) {
     for (ptrdiff_t v = 0; v < arrlen(body->values); v++)
         body->values[v].variance = body->values[v].is_constant ? VARIES_NOT : VARIES_FULLY;
     EACH_DRAFT(draft, body)
-    for (uint32_t k = 0; k < draft->spec.result_count; k++) body->values[draft->spec.values[k]].definitions++;
+    for (uint32_t k = 0; k < draft->spec.result_count; k++) {
+        body->values[draft->spec.values[k]].definitions++;
+        body->values[draft->spec.values[k]].last_definition = draft - body->drafts;
+    }
     EACH_DRAFT(draft, body) {
         const OpSpec *spec = &draft->spec;
         if (!body->function->source->is_kernel || spec->flow == FLOW_OWN || spec->guard) draft->variance = VARIES_FULLY;
@@ -24,40 +27,76 @@ static void find_invariants(Body *body) {
     }
 }
 
+static bool only_moves(const PtxInstruction *instruction) {
+    static const char *const opcodes[] = {"ld", "mov", "selp", "cvt", "prmt"};
+    for (size_t k = 0; k < COUNT_OF(opcodes); k++)
+        if (!strcmp(instruction->opcode, opcodes[k])) return true;
+    return false;
+}
+
+// What the draft's results get from it and its sources.
+static ValueInfo inherited(const Body *body, const Draft *draft) {
+    const OpSpec *spec = &draft->spec;
+    if (spec->flow == FLOW_OWN) return (ValueInfo){.may_be_tainted = true};
+    ValueInfo info = {.may_be_tainted = body->values[spec->guard].may_be_tainted,
+                      .is_computed = !only_moves(draft->instruction),
+                      .arguments = draft->arguments};
+    for (uint32_t k = 0; k < spec->source_count; k++) {
+        const ValueInfo *source = &body->values[draft_sources(draft)[k]];
+        info.may_be_tainted |= source->may_be_tainted;
+        info.is_computed |= source->is_computed && source->may_be_tainted && source->kind != ROW_PREDICATE;
+        info.arguments |= source->arguments;
+        info.stack_arrays |= source->stack_arrays;
+    }
+    if (draft->stack_arrays) info.stack_arrays = draft->stack_arrays;
+    return info;
+}
+
 // Returns whether it learnt anything.
 static bool pass_forward(Body *body, const Draft *draft) {
-    const OpSpec *spec = &draft->spec;
-    bool tainted = spec->flow == FLOW_OWN || body->values[spec->guard].may_be_tainted, changed = false;
-    uint64_t arguments = draft->arguments;
-    for (uint32_t k = 0; k < spec->source_count; k++) {
-        tainted |= body->values[draft_sources(draft)[k]].may_be_tainted;
-        if (spec->flow != FLOW_OWN) arguments |= body->values[draft_sources(draft)[k]].arguments;
-    }
-    for (uint32_t k = 0; k < spec->result_count; k++) {
-        ValueInfo *result = &body->values[spec->values[k]];
-        uint64_t gained = result->kind == ROW_64 ? arguments & ~result->arguments : 0;
-        changed |= gained || tainted > result->may_be_tainted;
-        result->arguments |= gained;
-        result->may_be_tainted |= tainted;
+    ValueInfo info = inherited(body, draft);
+    bool changed = false;
+    for (uint32_t k = 0; k < draft->spec.result_count; k++) {
+        ValueInfo *result = &body->values[draft->spec.values[k]], old = *result;
+        result->may_be_tainted |= info.may_be_tainted;
+        result->is_computed |= info.is_computed;
+        if (result->kind == ROW_64) result->arguments |= info.arguments;
+        if (result->kind != ROW_PREDICATE) result->stack_arrays |= info.stack_arrays;
+        // A pointer that comes from memory or from another lane could be to anything.
+        if (result->kind == ROW_64 && draft->spec.flow == FLOW_OWN) result->stack_arrays |= ANY_STACK_ARRAY;
+        changed |= result->may_be_tainted != old.may_be_tainted || result->is_computed != old.is_computed ||
+                   result->arguments != old.arguments || result->stack_arrays != old.stack_arrays;
     }
     return changed;
 }
 
+static void find_decisions(Body *body) {
+    EACH_DRAFT(draft, body) {
+        // What lanes offer each other, or vote on at a barrier, comes back by a way that values do not show.
+        if (draft->control != CONTROL_NONE) draft->decides |= DECIDES_BRANCH;
+        uint32_t at = draft - body->drafts;
+        if (draft->control != CONTROL_BRANCH || draft->targets[0] > at) continue;
+        for (Draft *inside = &body->drafts[draft->targets[0]]; inside <= draft; inside++)
+            if (inside == draft || (inside->control == CONTROL_BRANCH && inside->targets[0] > at))
+                inside->decides |= DECIDES_LOOP;
+    }
+}
+
 static bool pass_backward(Body *body, const Draft *draft) {
     const OpSpec *spec = &draft->spec;
-    // What lanes offer each other, or vote on at a barrier, comes back by a way that values do not show.
-    bool decides = draft->control != CONTROL_NONE, changed = false;
-    for (uint32_t k = 0; k < spec->result_count && !draft->site; k++)
-        decides |= body->values[spec->values[k]].decides_branch;
+    uint32_t decides = draft->decides;
+    bool changed = false;
+    for (uint32_t k = 0; k < spec->result_count && !draft->site; k++) decides |= body->values[spec->values[k]].decides;
     for (uint32_t k = 0; k <= spec->source_count; k++) {
-        Value value = k < spec->source_count ? draft_sources(draft)[k] : spec->guard;
-        if (!value || !decides || body->values[value].decides_branch) continue;
-        changed = body->values[value].decides_branch = true;
+        ValueInfo *source = &body->values[k < spec->source_count ? draft_sources(draft)[k] : spec->guard];
+        changed |= (decides & ~source->decides) != 0;
+        source->decides |= decides;
     }
     return changed;
 }
 
 static void follow_values(Body *body) {
+    find_decisions(body);
     for (bool changed = true; changed;) {
         changed = false;
         EACH_DRAFT(draft, body) changed |= pass_forward(body, draft);
@@ -69,17 +108,64 @@ static bool sees_other_threads(const Site *site) {
     return site && (site->is_volatile || site->is_strong) && site->kind != OP_STORE && site->space != PTX_LOCAL;
 }
 
+static Value before_moves(const Body *body, Value value) {
+    const Draft *draft = &body->drafts[body->values[value].last_definition];
+    bool is_move = body->values[value].definitions == 1 && draft->spec.source_count == 1 &&
+                   !strcmp(draft->instruction->opcode, "mov");
+    return is_move ? draft_sources(draft)[0] : value;
+}
+
+// Whether two values are worked out in the same way from the same things, as far as `depth` steps show.
+static bool are_equal(const Body *body, Value a, Value b, int depth) {
+    a = before_moves(body, a);
+    b = before_moves(body, b);
+    const ValueInfo *left = &body->values[a], *right = &body->values[b];
+    if (a == b || (left->is_constant && right->is_constant && left->bits == right->bits)) return true;
+    if (!depth || left->definitions != 1 || right->definitions != 1) return false;
+    const Draft *one = &body->drafts[left->last_definition], *other = &body->drafts[right->last_definition];
+    bool equal = one->spec.flow != FLOW_OWN && one->spec.run == other->spec.run && one->spec.mode == other->spec.mode &&
+                 one->spec.source_count == other->spec.source_count;
+    for (uint32_t k = 0; equal && k < one->spec.source_count; k++)
+        equal = are_equal(body, draft_sources(one)[k], draft_sources(other)[k], depth - 1);
+    return equal;
+}
+
+// A plain load just before an atomic on the same address is a guess that the atomic checks: the start of a
+// compare-and-swap loop, or a test of whether a maximum is worth trying. It is meant to overlap others' atomics.
+static void find_first_guess(const Body *body, const Draft *atomic) {
+    enum { LOOK_BACK = 200, DEPTH = 5 };
+    if (atomic->site->atomic == ATOMIC_ADD) return;
+    for (const Draft *draft = atomic; draft > body->drafts && atomic - draft < LOOK_BACK && !draft->barrier;) {
+        Site *site = (--draft)->site;
+        if (site && site->kind == OP_LOAD && site->offset == atomic->site->offset &&
+            are_equal(body, draft_sources(draft)[0], draft_sources(atomic)[0], DEPTH))
+            site->is_guess = true;
+    }
+}
+
 // Returns whether any site polls.
 static bool describe_sites(Body *body) {
     bool any_polls = false;
     EACH_DRAFT(draft, body) {
         Site *site = draft->site;
         if (!site) continue;
-        site->arguments = body->values[draft_sources(draft)[0]].arguments;
+        const ValueInfo *address = &body->values[draft_sources(draft)[0]];
+        site->arguments = address->arguments;
+        bound_stack_site(body, site, address->stack_arrays);
+        for (uint32_t k = 0; site->kind == OP_STORE && k < site->count; k++)
+            site->computed_elements |= (uint32_t)body->values[draft_sources(draft)[1 + k]].is_computed << k;
+        if (site->kind == OP_ATOMIC) find_first_guess(body, draft);
         // A device function may hand what it read to a caller that branches on it.
-        for (uint32_t k = 0; k < draft->spec.result_count && sees_other_threads(site); k++)
-            site->polls |= body->values[draft->spec.values[k]].decides_branch ||
-                           (!body->function->source->is_kernel && body->values[draft->spec.values[k]].is_read);
+        uint32_t decides = 0;
+        for (uint32_t k = 0; k < draft->spec.result_count && sees_other_threads(site); k++) {
+            const ValueInfo *read = &body->values[draft->spec.values[k]];
+            decides |=
+                !body->function->source->is_kernel && read->is_read ? DECIDES_BRANCH | DECIDES_LOOP : read->decides;
+        }
+        site->polls = decides;
+        // Volatile data that threads merely compare, each at a place of its own, is not a flag.
+        site->reads_flag = site->polls && (site->is_strong || site->space != PTX_SHARED || decides & DECIDES_LOOP ||
+                                           address->variance < VARIES_BY_THREAD);
         any_polls |= site->polls;
     }
     return any_polls;
@@ -106,7 +192,8 @@ static void choose_branch(Kernel *kernel, const Body *body, Draft *branch, bool 
 static bool may_write_shared(const Draft *draft) {
     const Site *site = draft->site;
     if (site) return site->kind != OP_LOAD && (site->space == PTX_SHARED || site->space == PTX_GENERIC);
-    return draft->is_call || draft->spec.run == copy_in_bulk || draft->spec.run == return_lanes;
+    return draft->is_call || draft->spec.run == copy_in_bulk || draft->spec.run == await_copies ||
+           draft->spec.run == return_lanes;
 }
 
 static bool ends_phase(const Draft *draft) {

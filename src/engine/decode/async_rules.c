@@ -1,5 +1,5 @@
-// Asynchronous copies and the mbarriers that track them. A copy is complete as soon as it is issued, which is one of
-// the timings that the hardware allows, so waiting for one takes no op.
+// Asynchronous copies and the mbarriers that track them. A copy moves its data as soon as it is issued, which is one
+// of the timings that the hardware allows; memory/in_flight.c checks that the program does not count on it.
 #include "engine/decode/memory_rules.h"
 
 #include "base/containers.h"
@@ -142,6 +142,8 @@ static void lower_small_copy(Lowering *lowering, uint32_t operand_count, bool by
     copy->read = arrlast(lowering->decoder->kernel->sites);
     emit_access(lowering, write);
     copy->write = arrlast(lowering->decoder->kernel->sites);
+    emit(lowering,
+         (OpSpec){begin_flight, &write.address.base, .source_count = 1, .data = copy->write, .flow = FLOW_OWN});
     emit(lowering, (OpSpec){count_async_copy, (Value[]){read.address.base, write.address.base}, .source_count = 2,
                             .data = copy, .flow = FLOW_OWN, .guard = read.guard});
 }
@@ -151,10 +153,14 @@ static void lower_copy(Lowering *lowering) {
     bool is_bulk = take(lowering, "bulk"), bypasses_cache = take(lowering, "cg");
     take_cache_hints(lowering);
     uint32_t operand_count = lowering->instruction->operand_count - (lowering->used_operands != 0);
-    if (take_one_of(lowering, "commit_group wait_group wait_all") >= 0) {
+    int grouping = take_one_of(lowering, "commit_group wait_group wait_all");
+    if (grouping >= 0) {
         take(lowering, "read");
-        if (operand_count) operand(lowering, 0);
+        uint32_t commits = operand_count ? operand(lowering, 0)->bits + 1 : 0;
+        if (!is_bulk)
+            emit(lowering, (OpSpec){grouping ? await_copies : commit_copies, .mode = commits, .flow = FLOW_OWN});
     } else if (take(lowering, "mbarrier") && take(lowering, "arrive")) {
+        emit(lowering, (OpSpec){await_copies, .flow = FLOW_OWN});
         // Without .noinc it first raises the count that it then lowers.
         Value arrivals = wide(lowering, take(lowering, "noinc"));
         take(lowering, "b64");

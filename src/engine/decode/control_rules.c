@@ -120,7 +120,7 @@ static const Op *read_barrier_votes(Warp *warp, const Op *op, Mask mask) {
 }
 
 static void lower_barrier(Lowering *lowering) {
-    enum { SYNC, ARRIVE, REDUCE };
+    enum { SYNC, ARRIVE, REDUCE, MAX_BARRIERS = 8192 };
     if (take(lowering, "cluster")) refuse(lowering, "thread block clusters are not simulated");
     bool is_of_warp = take(lowering, "warp");
     int action = take_one_of(lowering, "sync arrive red"), vote = take_one_of(lowering, "popc and or");
@@ -137,6 +137,8 @@ static void lower_barrier(Lowering *lowering) {
     for (; count < 1U + has_count; count++) values[count] = source(lowering, operand(lowering, votes + count), PTX_U32);
     if (votes) values[count++] = source(lowering, operand(lowering, 2 + has_count), PTX_PRED);
 
+    if (++lowering->decoder->barrier_count > MAX_BARRIERS)
+        refuse(lowering, "a kernel may have 8192 barrier instructions");
     BarrierSite *site = ARENA_NEW(kernel_arena(lowering), BarrierSite, 1);
     *site = (BarrierSite){.waits = action != ARRIVE, .is_whole_block = !has_count};
     uint32_t mode = (has_count ? BARRIER_HAS_COUNT : 0) | (votes ? BARRIER_HAS_VOTE : 0);

@@ -118,6 +118,7 @@ Kernel *kernel_decode(Program *program, const PtxFunction *function, Error *erro
     for (ptrdiff_t k = 0; k < arrlen(decoder.bodies); k++) {
         arrfree(decoder.bodies[k]->values);
         arrfree(decoder.bodies[k]->drafts);
+        arrfree(decoder.bodies[k]->stack_arrays);
     }
     arrfree(decoder.bodies);
     hmfree(decoder.functions);

@@ -5,16 +5,21 @@
 #include "engine/program.h"
 #include "engine/run/run.h"
 
+enum { DECIDES_BRANCH = 1, DECIDES_LOOP = 2 }; // what depends on a value: any branch, or whether a loop goes on
+
 typedef struct {
     RowKind kind;
     bool is_constant, is_temporary;
     uint64_t bits;
 
     // Found by analyse.c.
-    uint32_t definitions;
+    uint32_t definitions, last_definition;
     Variance variance;
-    bool is_read, may_be_tainted, decides_branch;
-    uint64_t arguments; // as in Site
+    uint32_t decides;
+    bool is_read, may_be_tainted;
+    bool is_computed;      // not just loaded and moved about
+    uint64_t arguments;    // as in Site
+    uint64_t stack_arrays; // bit n: it may derive from the address of the Body's nth
 } ValueInfo;
 
 typedef enum {
@@ -33,10 +38,12 @@ typedef struct {
     Control control;
     uint32_t *targets; // instructions at first; drafts once lowering ends
     uint32_t target_count;
-    Variance variance;  // beyond its sources'
-    uint64_t arguments; // likewise
+    Variance variance;     // beyond its sources'
+    uint64_t arguments;    // likewise
+    uint64_t stack_arrays; // instead of its sources', unless zero
     Site *site;
     BarrierSite *barrier;
+    uint32_t decides; // by its sources
     bool is_call, is_fence;
     bool starts_block; // set by order.c
 } Draft;
@@ -45,7 +52,11 @@ typedef struct {
     Function *function;
     ValueInfo *values;
     Draft *drafts;
+    StackRange *stack_arrays;
 } Body;
+
+enum { MAX_STACK_ARRAYS = 63 };
+#define ANY_STACK_ARRAY (1ULL << MAX_STACK_ARRAYS)
 
 typedef struct {
     Program *program;
@@ -53,6 +64,7 @@ typedef struct {
     Arena scratch;
     Error *error;
     bool failed, may_recurse;
+    uint32_t barrier_count;
     Body **bodies; // as in Kernel.functions
     struct {
         const PtxFunction *key;
@@ -80,6 +92,10 @@ struct Lowering {
         const PtxVariable *key;
         uint32_t value;
     } * stack_offsets;
+    struct {
+        uint32_t key; // a register that holds the variable's address
+        const PtxVariable *value;
+    } * depots;
 };
 
 // ---- decode.c ----
@@ -102,6 +118,11 @@ bool is_kernel_parameter(const Lowering *lowering, const PtxVariable *variable, 
 Value variable_address(Lowering *lowering, const PtxVariable *variable, int64_t offset);
 uint32_t reserved_shared_address(Lowering *lowering);
 void lay_out_shared_arrays(Decoder *decoder);
+
+// ---- stack_arrays.c ----
+
+void note_stack_array(Lowering *lowering); // after each instruction
+void bound_stack_site(const Body *body, Site *site, uint64_t arrays);
 
 // ---- moves.c and special.c ----
 

@@ -154,7 +154,8 @@ static Passing passing_of(const Body *body, const OpSpec *spec) {
     bool any = false;
     for (uint32_t k = 0; k < spec->result_count; k++) any |= body->values[spec->values[k]].may_be_tainted;
     if (!any || spec->flow == FLOW_OWN) return TAINT_NEVER;
-    bool is_simple = spec->flow == FLOW_LANEWISE && !spec->guard && spec->result_count == 1 && spec->source_count <= 3;
+    bool is_simple = (spec->flow == FLOW_LANEWISE || spec->flow == FLOW_PRODUCT || spec->flow == FLOW_JOIN) &&
+                     !spec->guard && spec->result_count == 1 && spec->source_count <= 3;
     return is_simple ? TAINT_SIMPLY : TAINT_WITH_CARE;
 }
 

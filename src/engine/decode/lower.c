@@ -9,6 +9,8 @@ const PtxInstruction *current_instruction(const Lowering *lowering) { return low
 Arena *kernel_arena(Lowering *lowering) { return &lowering->decoder->kernel->arena; }
 Draft *last_draft(Lowering *lowering) { return &arrlast(lowering->body->drafts); }
 
+void set_last_flow(Lowering *lowering, Flow flow) { last_draft(lowering)->spec.flow = flow; }
+
 void refuse(Lowering *lowering, const char *why) {
     Decoder *decoder = lowering->decoder;
     const PtxInstruction *instruction = lowering->instruction;
@@ -252,7 +254,9 @@ static void lower_instruction(Lowering *lowering, const PtxInstruction *instruct
         emit_resize(lowering, lowering->widenings[k].to, lowering->widenings[k].from, lowering->widenings[k].type);
     arrclear(lowering->widenings);
     refuse_leftovers(lowering);
-    if (first < arrlenu(lowering->body->drafts)) lowering->body->drafts[first].weight = 1;
+    if (first == arrlenu(lowering->body->drafts) || lowering->decoder->failed) return;
+    lowering->body->drafts[first].weight = 1;
+    note_stack_array(lowering);
 }
 
 static const StackRange *stack_ranges(Lowering *lowering, const PtxVariable *const *variables, uint32_t count) {
@@ -289,4 +293,5 @@ void lower_function(Decoder *decoder, Body *body) {
     function->stack_bytes = ROUND_UP(function->stack_bytes, STACK_ALIGNMENT);
     arrfree(lowering.widenings);
     hmfree(lowering.stack_offsets);
+    hmfree(lowering.depots);
 }

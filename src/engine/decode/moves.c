@@ -62,9 +62,10 @@ static Value pack(Lowering *lowering, Value to, const PtxOperand *parts, uint32_
     if (count == 1) return source(lowering, parts, bit_type(bits));
     Value low = pack(lowering, 0, parts, count / 2, bits), high = pack(lowering, 0, parts + count / 2, count / 2, bits);
     unsigned half = bits * count / 2;
-    Value values[] = {to ? to : temporary(lowering, ROW_32), low, high};
-    emit(lowering, (OpSpec){half == 32 ? join_words : join_narrow, values, 1, 2, half, .flow = FLOW_JOIN});
-    return values[0];
+    to = emit_lanewise(lowering, half == 32 ? join_words : join_narrow, half, to ? to : temporary(lowering, ROW_32),
+                       low, high, 0);
+    set_last_flow(lowering, FLOW_JOIN);
+    return to;
 }
 
 static void unpack(Lowering *lowering, const PtxOperand *parts, uint32_t count, unsigned bits, Value whole) {

@@ -113,15 +113,8 @@ static const Op *access_each_lane(Warp *warp, const Op *op, Mask mask) {
     Mask by_space[SPACE_CONSTANT + 1] = {0};
     Region first_regions[SPACE_CONSTANT + 1];
     EACH_ACTIVE_LANE (lane, mask) {
-        LaneAccess one = {lane,
-                          addresses[lane],
-                          site->width,
-                          site->width,
-                          site->space,
-                          site->kind,
-                          site->arguments,
-                          made_up >> lane & 1,
-                          site->is_call_parameter};
+        LaneAccess one = {lane,        addresses[lane], site->width, site->width,
+                          site->space, site->kind,      site,        made_up >> lane & 1};
         Region region;
         if (locate_or_report(warp, op, &one, &region)) {
             Access access = {site, &ONE_ADDRESS, 1U << lane, region.space,
@@ -146,11 +139,11 @@ static const Op *access_stacks(Warp *warp, const Op *op, Mask mask, const uint32
     SiteState *state = &warp->worker->sites[site->index];
     const Frame *frame = warp->frame;
     uint32_t offsets[WARP_SIZE], stride = warp->worker->kernel->stack_bytes, bad = 0;
-    int32_t last = (int32_t)(stack_reach(warp, site->is_call_parameter) - site->width);
+    int32_t start = site->stack_start, last = site->stack_end - (int32_t)site->width;
     EACH_LANE (lane) {
         offsets[lane] = places[lane] + lane * stride;
-        int32_t place = (int32_t)places[lane];
-        bool is_outside = (place < 0) | (place > (int32_t)frame->stack_offsets[lane] + last);
+        int32_t place = (int32_t)places[lane], own = (int32_t)frame->stack_offsets[lane];
+        bool is_outside = (place < 0) | (place < own + start) | (place > own + last);
         bad |= (is_outside | (places[lane] & (site->width - 1))) & lane_fill(mask, lane);
     }
 
@@ -307,7 +300,7 @@ static const Op *access_synchronizing(Warp *warp, const Op *op, Mask mask) {
     Races *races = warp->block->races;
     if (races && site->kind != OP_LOAD) races_release(races, warp->number, CHANNEL_MEMORY);
     (site->space == PTX_SHARED ? access_any_shared : access_any)(warp, op, mask);
-    if (races && site->polls) races_acquire(races, warp->number, CHANNEL_MEMORY);
+    if (races && site->reads_flag) races_acquire(races, warp->number, CHANNEL_MEMORY);
     return op + 1;
 }
 

@@ -23,22 +23,19 @@ typedef struct {
     uint64_t address, bytes, alignment;
     PtxSpace space;
     AccessOp op;
-    uint64_t arguments;
-    bool made_up, is_call_parameter;
+    const Site *site; // NULL if it is not a site's
+    bool made_up;
 } LaneAccess;
 
 // Reports a fault and returns false, or finds where the bytes are.
 bool locate_or_report(Warp *warp, const Op *op, const LaneAccess *access, Region *region);
+// Reports an undefined value that was stored there.
+void note_use_of_memory(Warp *warp, const Op *op, uint32_t lane, uint64_t address, uint32_t bytes);
 bool warp_read_generic(Warp *warp, const Op *op, uint32_t lane, uint64_t address, void *to, size_t bytes);
 
 ALWAYS_INLINE Store *store_of(Warp *warp, Region *region) {
     if (region->space == SPACE_SHARED) return &warp->block->shared;
     return region->space == SPACE_LOCAL ? &warp->stack : &region->store;
-}
-
-// How far up the running function's part of the stack an access may go.
-ALWAYS_INLINE uint32_t stack_reach(const Warp *warp, bool is_call_parameter) {
-    return is_call_parameter ? warp->frame->function->stack_bytes : warp->frame->function->array_bytes;
 }
 
 // ---- marks.c: taint on its way through memory ----
@@ -84,6 +81,16 @@ typedef struct {
 
 // Sources: the addresses of the two sites of its data, an AsyncCopy.
 Handler count_async_copy;
+
+// ---- in_flight.c ----
+
+// Follows the store of an asynchronous copy. Its data is that store's Site, and its source the address.
+Handler begin_flight;
+Handler commit_copies;
+// Lands the copies that at least `mode` commits have followed.
+Handler await_copies;
+// The copy that has not yet landed on this byte of the block's shared memory, and its thread; or NULL.
+const Site *copy_in_flight_to(const Block *block, uint64_t offset, uint32_t *thread);
 
 // ---- copies.c ----
 

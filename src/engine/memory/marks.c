@@ -20,7 +20,7 @@ static Taint read_element(const Shadow *shadow, const Access *access, uint32_t e
     Taint taint = {0};
     EACH_ACTIVE_LANE (lane, access->mask) {
         Mark mark = shadow_read(shadow, lane_offset(access, (int)lane) + (int64_t)element * bytes, bytes);
-        taint.undefined |= (Mask)(mark == MARK_UNDEFINED) << lane;
+        taint.undefined |= (Mask)(mark == MARK_UNDEFINED || mark == MARK_IN_FLIGHT) << lane;
         taint.made_up |= (Mask)(mark == MARK_MADE_UP) << lane;
     }
     return taint;
@@ -31,13 +31,21 @@ static void find_origins(Warp *warp, const Access *access, Region *region, uint3
                          Origin origins[WARP_SIZE]) {
     const Store *store = store_of(warp, region);
     ArrayRef array = describe(warp, region, access->site->arguments);
+    bool is_described = false;
     int64_t shift = (int64_t)element * access->site->element_bytes;
     int64_t to_array = -region->offset - (int64_t)array.start;
     EACH_ACTIVE_LANE (lane, lanes) {
         int64_t offset = lane_offset(access, (int)lane) + shift;
-        origins[lane] = store->origins ? store->origins[offset / WORD_BYTES] : 0;
-        if (!origins[lane])
-            origins[lane] = note_undefined_load(warp, access->site, access->space, &array, lane, offset + to_array);
+        bool is_in_flight = shadow_read(store->shadow, offset, access->site->element_bytes) == MARK_IN_FLIGHT;
+        origins[lane] = store->origins && !is_in_flight ? store->origins[offset / WORD_BYTES] : 0;
+        if (origins[lane]) continue;
+        origins[lane] = origin_of(warp, access->site);
+        UndefinedLoad *load = note_undefined_load(warp, access->site, lane, offset + to_array);
+        if (is_described) continue;
+        is_described = true;
+        load->space = access->space;
+        load->array = array;
+        load->copy = is_in_flight ? copy_in_flight_to(warp->block, offset, &load->copying_thread) : NULL;
     }
 }
 
@@ -76,10 +84,15 @@ void store_taint(Warp *warp, const Op *op, const Access *access, Store *store) {
         return;
     }
 
-    // A vector with some elements undefined may be a struct with padding, which is fine until someone uses it.
+    // A vector with some elements copied undefined may be a struct with padding, which is fine until it is used.
     // What has been reported counts as defined from then on, so that one mistake is one finding.
-    Mask reported = access->space == SPACE_GLOBAL ? all_undefined : 0;
-    report_undefined_use(warp, op, origins_of(warp, values[0]), reported);
+    Mask reported = 0;
+    for (uint32_t element = 0; access->space == SPACE_GLOBAL && element < site->count; element++) {
+        Mask lanes =
+            site->computed_elements >> element & 1 ? taint_of(warp, values[element])->undefined & mask : all_undefined;
+        note_undefined_use(warp, op, values[element], lanes & ~reported);
+        reported |= lanes;
+    }
     for (uint32_t element = 0; element < site->count; element++) {
         const Taint *taint = taint_of(warp, values[element]);
         EACH_ACTIVE_LANE (lane, mask) {

@@ -109,8 +109,11 @@ static const char *why_nowhere(uint64_t address) {
 bool locate_or_report(Warp *warp, const Op *op, const LaneAccess *access, Region *region) {
     bool found = locate(warp, access->address, access->space, access->op, region);
     if (region->space == SPACE_LOCAL) {
-        region->bytes = warp->frame->stack_offsets[access->lane] + stack_reach(warp, access->is_call_parameter);
-        region->offset = (int64_t)access->lane * warp->worker->kernel->stack_bytes;
+        const Site *site = access->site;
+        int64_t own = warp->frame->stack_offsets[access->lane], start = site ? MAX(own + site->stack_start, 0) : 0;
+        region->address += start;
+        region->bytes = own + (site ? site->stack_end : (int32_t)warp->frame->function->array_bytes) - start;
+        region->offset = (int64_t)access->lane * warp->worker->kernel->stack_bytes + start;
     }
     uint64_t offset = access->address - region->address;
     FaultRecord fault = {.kind = FAULT_OUT_OF_BOUNDS};
@@ -130,7 +133,7 @@ bool locate_or_report(Warp *warp, const Op *op, const LaneAccess *access, Region
     fault.op = access->op;
     fault.width = access->bytes;
     fault.made_up = access->made_up;
-    fault.array = describe(warp, region, access->arguments);
+    fault.array = describe(warp, region, access->site ? access->site->arguments : 0);
     fault.offset = (int64_t)(offset - fault.array.start);
     if (!found && region->space == SPACE_SHARED) fault.offset = (int64_t)(access->address - SHARED_WINDOW);
     report_fault(warp, op, 1U << access->lane, fault);

@@ -69,6 +69,7 @@ Block *block_create(Worker *worker) {
 void block_destroy(const Worker *worker, Block *block) {
     for (Warp *warp = block->warps; warp < block->warps + warp_count(worker); warp++) {
         warp_release_frames(warp);
+        arrfree(warp->copies);
         bank_release_taint(&warp->kernel_frame.bank);
         free(warp->stack.data);
     }
@@ -93,6 +94,7 @@ static void warp_start(Warp *warp, Mask lanes) {
     warp->patience = FIRST_PATIENCE;
     warp->spinning_lanes = warp->exited_in_phase = 0;
     warp->clock = warp->clock_reads = 0;
+    arrclear(warp->copies);
     warp->trail.lanes = warp->trail.latest_lanes = warp->trail.skippers = 0;
     if (shadow_is_varied(&warp->stack_shadow)) shadow_reset(&warp->stack_shadow, MARK_DEFINED);
 }

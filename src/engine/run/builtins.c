@@ -48,7 +48,8 @@ static char *read_string(Caller caller, uint64_t address, size_t limit) {
 static uint64_t next_value(Caller caller, uint64_t *address, uint32_t bytes) {
     uint64_t value = 0;
     *address = ROUND_UP(*address, bytes) + bytes;
-    warp_read_generic(caller.warp, caller.op, caller.lane, *address - bytes, &value, bytes);
+    if (warp_read_generic(caller.warp, caller.op, caller.lane, *address - bytes, &value, bytes))
+        note_use_of_memory(caller.warp, caller.op, caller.lane, *address - bytes, bytes);
     return value;
 }
 

@@ -65,8 +65,11 @@ void propagate_taint(Warp *warp, const Op *op, Mask mask);
 void bank_release_taint(Bank *bank);
 void report_tainted_use(Warp *warp, const Op *op, Slot slot, Mask lanes, bool is_branch);
 // Remembers a load of uninitialised memory, in case its value is used.
-Origin note_undefined_load(Warp *warp, const Site *site, Space space, const ArrayRef *array, uint32_t lane,
-                           int64_t offset);
+UndefinedLoad *note_undefined_load(Warp *warp, const Site *site, uint32_t lane, int64_t offset);
+// An origin is a site and a warp, plus one so that zero is none.
+ALWAYS_INLINE Origin origin_of(const Warp *warp, const Site *site) {
+    return site->index * MAX_WARPS + warp->number + 1;
+}
 void report_undefined_use(Warp *warp, const Op *op, const Origin origins[WARP_SIZE], Mask lanes);
 
 // The slot's value decides a branch, or is an address.

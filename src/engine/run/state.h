@@ -67,6 +67,13 @@ typedef struct {
     Origin *origins; // for each undefined word that was stored, where it came from; NULL for global memory
 } Store;
 
+typedef struct {
+    const Site *site; // its store
+    Mask lanes;
+    uint32_t offsets[WARP_SIZE]; // in the block's shared memory
+    uint32_t groups[WARP_SIZE];  // how many commits came before it
+} CopyInFlight;
+
 struct Warp {
     Registers registers;
     Mask mask;      // of the running path
@@ -94,6 +101,8 @@ struct Warp {
     Frame **frames; // by depth, less one
     Store stack;    // each lane's after the last
     Shadow stack_shadow;
+    CopyInFlight *copies;
+    uint32_t copy_groups[WARP_SIZE];
     Mask sync_members[WARP_SIZE];
     Exchange offered, exchanged;
 };
@@ -113,6 +122,8 @@ typedef struct {
     Space space;
     ArrayRef array;
     int64_t offsets[WARP_SIZE];
+    const Site *copy; // an asynchronous one that had not landed there, or NULL
+    uint32_t copying_thread;
 } UndefinedLoad;
 
 struct Block {
@@ -162,7 +173,7 @@ typedef struct {
 } Printed;
 
 struct Worker {
-    _Alignas(64) SiteState *sites;
+    _Alignas(CACHE_LINE) SiteState *sites;
     uint32_t fuel; // branches back until the next checkpoint
     bool changed_something;
     Launch *launch;
@@ -213,7 +224,8 @@ struct Launch {
     const Op *stopped_at;
     atomic_bool unrepeatable, needs_residency;
 
-    _Alignas(64) _Atomic uint64_t next_block;
+    char apart[CACHE_LINE]; // what follows is written all the time, and what precedes is read all the time
+    _Atomic uint64_t next_block;
     _Atomic uint64_t progress; // moves whenever a worker does something that another may be waiting for
     _Atomic uint32_t resident_blocks;
     bool helpers_called;

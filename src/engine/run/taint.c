@@ -50,6 +50,12 @@ static Mask deciding_lanes(Warp *warp, const OpDetail *detail, uint32_t source) 
     if (detail->flow == FLOW_LANEWISE || detail->flow == FLOW_JOIN) return ALL_LANES;
     if (detail->flow == FLOW_SELECT)
         return source == 2 ? ALL_LANES : source == 0 ? predicate(warp, sources[2]) : ~predicate(warp, sources[2]);
+    if (detail->flow == FLOW_PRODUCT) {
+        if (source == 2 || !taint_of(warp, sources[source])->undefined) return ALL_LANES;
+        int32_t nonzero[WARP_SIZE];
+        EACH_LANE (lane) nonzero[lane] = -(row32(warp, sources[1 - source])[lane] != 0);
+        return mask_of_fills(nonzero) | taint_of(warp, sources[1 - source])->undefined;
+    }
     const Taint *other = taint_of(warp, sources[1 - source]);
     Mask value = predicate(warp, sources[1 - source]);
     Mask other_is_unknown = other->undefined | (taint_of(warp, sources[source])->undefined ? 0 : other->made_up);
@@ -97,19 +103,16 @@ void propagate_taint(Warp *warp, const Op *op, Mask mask) {
     propagate_with_care(warp, op->detail, mask);
 }
 
-// An origin is a site and a warp, plus one so that zero is none.
-Origin note_undefined_load(Warp *warp, const Site *site, Space space, const ArrayRef *array, uint32_t lane,
-                           int64_t offset) {
+UndefinedLoad *note_undefined_load(Warp *warp, const Site *site, uint32_t lane, int64_t offset) {
     Block *block = warp->block;
     UndefinedLoad **loads = &block->undefined_loads[site->index];
     if (!*loads) *loads = or_out_of_memory(calloc(warp->worker->launch->warp_count, sizeof **loads));
     UndefinedLoad *load = &(*loads)[warp->number];
-    load->space = space;
-    load->array = *array;
+
     load->offsets[lane] = offset;
     load->lanes = (load->block == block->index ? load->lanes : 0) | 1U << lane;
     load->block = block->index;
-    return site->index * MAX_WARPS + warp->number + 1;
+    return load;
 }
 
 void report_undefined_use(Warp *warp, const Op *op, const Origin origins[WARP_SIZE], Mask lanes) {
@@ -134,6 +137,13 @@ void report_undefined_use(Warp *warp, const Op *op, const Origin origins[WARP_SI
                              .offset = load->offsets[lane],
                              .other_place = op->detail->instruction->place,
                              .other_thread = thread_id(warp, user).thread};
+        if (load->copy) {
+            fault.kind = FAULT_RACE;
+            fault.detail = "the asynchronous copy has not been waited for";
+            fault.other_place = load->copy->op->detail->instruction->place;
+            fault.other_thread = position_in(warp->worker->block_shape, load->copying_thread);
+            fault.other_op = OP_STORE;
+        }
         fault_log_add(&warp->worker->faults, site->op, warp->block->index, &fault);
     }
 }

@@ -1,6 +1,8 @@
 // One fault in each kernel, on the line whose comment names its rule.
 #include "harness.h"
 
+#include <cuda_pipeline.h>
+
 __global__ void before_the_start(int *out) {
     out[int(threadIdx.x) - 2] = 1; // out-of-bounds
 }
@@ -33,6 +35,14 @@ __global__ void past_the_stack(int *out, int n) {
     int mine[100];
     for (int k = 0; k < 100; k++) mine[k] = k * n;
     out[threadIdx.x] = mine[n + threadIdx.x]; // out-of-bounds
+}
+
+__global__ void into_the_next_local_array(int *out, int n) {
+    int first[8], second[8];
+    for (int k = 0; k < 8; k++) first[k] = second[k] = out[k];
+    first[n] = 1;  // out-of-bounds
+    second[n] = 1; // out-of-bounds
+    out[threadIdx.x] = first[threadIdx.x % 8] + second[threadIdx.x % 8];
 }
 
 __constant__ int weights[8];
@@ -76,6 +86,36 @@ __device__ __noinline__ int doubled(int value) { return 2 * value; }
 __global__ void undefined_through_call(const int *fresh, int *out) {
     int value = fresh[threadIdx.x]; // uninitialized
     out[threadIdx.x] = doubled(value);
+}
+
+__global__ void undefined_in_a_vector(const int4 *partly, int4 *out) {
+    int4 four = partly[threadIdx.x]; // uninitialized
+    out[threadIdx.x] = make_int4(four.x, four.y, four.z, four.w * 3);
+}
+
+__global__ void undefined_printed(const int *fresh) {
+    printf("%d\n", fresh[31]); // uninitialized
+}
+
+__global__ void one_stage_too_early(const int *in, int *out) {
+    __shared__ int stages[2][32];
+    for (int stage = 0; stage < 2; stage++) {
+        __pipeline_memcpy_async(&stages[stage][threadIdx.x], in + threadIdx.x, 4);
+        __pipeline_commit();
+    }
+    __pipeline_wait_prior(1);
+    __syncthreads();
+    out[threadIdx.x] = stages[0][31 - threadIdx.x];
+    out[32 + threadIdx.x] = stages[1][31 - threadIdx.x]; // race
+}
+
+__global__ void barrier_before_the_wait(const int *in, int *out) {
+    __shared__ int tile[64];
+    __pipeline_memcpy_async(tile + threadIdx.x, in + threadIdx.x, 4);
+    __pipeline_commit();
+    __syncthreads();
+    __pipeline_wait_prior(0);
+    out[threadIdx.x] = tile[63 - threadIdx.x]; // race
 }
 
 __global__ void undefined_histogram(int *out) {
@@ -127,6 +167,16 @@ __global__ void reads_while_others_add(int *out) {
     out[threadIdx.x] = total;       // race
 }
 
+__global__ void volatile_is_not_a_barrier(int *out) {
+    __shared__ volatile int best[128];
+    int t = threadIdx.x;
+    best[t] = t;
+    __syncthreads();
+    for (int distance = blockDim.x / 2; distance; distance /= 2)
+        if (t < distance && best[t + distance] > best[t]) best[t] = best[t + distance]; // race
+    if (t == 0) *out = best[0];
+}
+
 __global__ void stops_coming(int *out, int n) {
     for (int i = threadIdx.x; i < n; i += blockDim.x) {
         out[i] = i;
@@ -162,6 +212,7 @@ int main() {
     past_managed<<<1, 32>>>(managed);
     into_the_next_shared_array<<<1, 32>>>(out);
     past_the_stack<<<1, 32>>>(out, 69);
+    into_the_next_local_array<<<1, 32>>>(out, 8);
     past_a_constant<<<1, 32>>>(out);
     misaligned_shared<<<1, 32>>>((double *)out, 1);
     after_device_free<<<1, 32>>>(out);
@@ -170,12 +221,19 @@ int main() {
     undefined_through_call<<<1, 32>>>(fresh, out);
     cudaMemset(fresh, 0, 16 * sizeof(int));
     undefined_through_shuffle_and_shared<<<1, 32>>>(fresh, out);
+    int *partly = uninitialized(128);
+    cudaMemset2D(partly, 16, 0, 12, 32);
+    undefined_in_a_vector<<<1, 32>>>((int4 *)partly, (int4 *)out);
+    undefined_printed<<<1, 1>>>(fresh);
+    one_stage_too_early<<<1, 32>>>(in, out);
+    barrier_before_the_wait<<<1, 64>>>(in, out);
     undefined_histogram<<<1, 32>>>(out);
     undefined_in_later_blocks<<<8, 32>>>(out);
     write_after_read<<<1, 64>>>(out);
     different_values_to_one_place<<<1, 32>>>(out);
     syncwarp_is_not_enough<<<1, 64>>>(out);
     reads_while_others_add<<<1, 64>>>(out);
+    volatile_is_not_a_barrier<<<1, 128>>>(out);
     stops_coming<<<1, 64>>>(out, 100);
     skips_to_a_later_barrier<<<1, 64>>>(out);
     mask_names_absent_lanes<<<1, 32>>>(out);

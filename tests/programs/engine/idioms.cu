@@ -88,6 +88,29 @@ __global__ void unused_padding(const int *in, int *out, int n) {
     out[t] = t + 1 < n && t % 32 < 31 ? value + next : t < n && value > 3;
 }
 
+__global__ void padding_times_zero(const int *in, int *out, int n) {
+    __shared__ int padded[64], unpadded[64];
+    int t = threadIdx.x, dot = 0;
+    padded[t] = t < n ? in[t] : 0;
+    if (t < n) unpadded[t] = in[t];
+    __syncthreads();
+    for (int k = 0; k < 64; k++) dot += padded[k] * unpadded[k];
+    out[t] = dot + (unpadded[t] & (t - n) >> 31);
+}
+
+__global__ void compare_and_swap_loop(const int *in, int *out) {
+    __shared__ int product, largest;
+    if (threadIdx.x == 0) product = largest = 1;
+    __syncthreads();
+    for (int seen = product, guess = ~seen; seen != guess;) {
+        guess = seen;
+        seen = atomicCAS(&product, guess, guess * 3);
+    }
+    if (in[threadIdx.x] > largest) atomicMax(&largest, in[threadIdx.x]);
+    __syncthreads();
+    out[threadIdx.x] = product + largest;
+}
+
 __global__ void unused_global_tail(const int4 *in, int *out) {
     int4 four = in[threadIdx.x];
     out[threadIdx.x] = four.x + (threadIdx.x ? 0 : four.w);
@@ -134,6 +157,9 @@ int main() {
     everyone_raises_the_flag<<<1, 128>>>(in, out);
     neighbouring_bytes<<<1, 128>>>(out);
     unused_padding<<<1, 128>>>(in, out, 70);
+
+    padding_times_zero<<<1, 64>>>(in, out, 50);
+    compare_and_swap_loop<<<1, 64>>>(in, out);
 
     int *partly = uninitialized(128);
     cudaMemcpy2D(partly, 16, in, 4, 4, 32, cudaMemcpyDeviceToDevice);
