@@ -70,7 +70,10 @@ static ww_status match_shapes(call *call) {
 static ww_status check_call(call *call, ww_operation operation, const ww_array *const given[WW_OPERANDS], int axis) {
     call->operation = operation;
     call->axis = axis;
-    for (int k = 0; k < WW_OPERANDS; k++) call->given[k] = given[k];
+    for (int k = 0; k < WW_OPERANDS; k++) {
+        call->given[k] = given[k];
+        call->spans[k] = (ww_span){0, 0};
+    }
     ww_status status = check_arrays(call);
     if (!status && ww_has_axis(operation)) status = check_axis(call);
     if (!status) status = match_shapes(call);

@@ -94,8 +94,8 @@ static __device__ __forceinline__ Staged start_staging(const ww_memory &memory, 
     };
     if (stage.in_columns) {
         const ww_walk_axis &axis = stage.rows.axes[0];
-        const uint32_t step = stage.spread.rows.value,
-                       rows = position.last & axis.edge ? axis.edge_extent : stage.rows.count;
+        const uint32_t step = stage.spread.rows.value;
+        const uint32_t rows = position.last & axis.edge ? axis.edge_extent : stage.rows.count;
         const uint32_t count =
             seat.item < stage.spread.width ? ww_divide(rows + step - 1 - seat.row, &stage.spread.rows) : 0;
         ww_row row = {};
@@ -139,7 +139,7 @@ static __device__ __forceinline__ Chunk gather_in_turns(const ww_gather &gather,
 #pragma unroll
     for (int i = 0; i < per_chunk<Bits>; i++) {
         elements.at[i] = staged.at<Bits>(address);
-        address += wraps >> (i + 1) & 1 ? (1 - per_chunk<Bits>)*gather.step : gather.step;
+        address += wraps >> (i + 1) & 1 ? gather.step - gather.step * per_chunk<Bits> : gather.step;
     }
     return shift_chunks(elements.chunk, elements.chunk, (per_chunk<Bits> - turn) % per_chunk<Bits> * sizeof(Bits));
 }

@@ -1,11 +1,7 @@
 /* Plans sums and scans: how threads share a tile's lines, and how the tiles along the axis work together. */
 #include "parts.h"
 
-enum {
-
-    SEGMENT_LENGTHS = 5, /* to try, from the shortest: one of five neighbours is an odd number of banks */
-
-};
+enum { SEGMENT_LENGTHS = 5 }; /* to try, from the shortest: one of five neighbours is an odd number of banks */
 
 static int64_t count_chains(const ww_tile *tile) {
     int64_t chains = 1;

@@ -143,7 +143,7 @@ static void plan_output_row(ww_store *store, const ww_tile *tile) {
     store->seam_mask = step < tile->extent[last] ? WW_SECTOR - 1 : 0;
 }
 
-static bool is_ragged(const ww_store *store, const ww_tile *tile) {
+static bool has_ragged_rows(const ww_store *store, const ww_tile *tile) {
     const ww_problem *problem = tile->problem;
     int64_t bits = ww_output_alignment(tile) | (store->length.usual | store->length.at_edge) * problem->size;
     return store->stride != problem->size || store->seam_mask || bits % WW_CHUNK;
@@ -169,7 +169,7 @@ void ww_plan_store(ww_store *store, const ww_tile *tile) {
     const ww_problem *problem = tile->problem;
     *store = (ww_store){0};
     plan_output_row(store, tile);
-    store->ragged = is_ragged(store, tile);
+    store->ragged = has_ragged_rows(store, tile);
     for (int input = 0; input < problem->inputs; input++)
         store->gather[input].inverse = invert_step(&store->gather[input], problem->size);
 
