@@ -91,7 +91,12 @@ def test_the_report_does_not_depend_on_the_number_of_workers(kernels):
 
 def test_only_launches_that_change_nothing_are_skipped(check):
     result = check(PROGRAMS / "repeats.cu")
-    assert result.stdout.splitlines() == [
-        f"{case} ok" for case in ("in place", "new input", "overwritten output", "managed input", "through a pointer")
-    ] + ["again"] * 3
+    assert (
+        result.stdout.splitlines()
+        == [
+            f"{case} ok"
+            for case in ("in place", "new input", "overwritten output", "managed input", "through a pointer")
+        ]
+        + ["again"] * 3
+    )
     assert result.status == 0

@@ -121,9 +121,16 @@ static const Op *read_barrier_votes(Warp *warp, const Op *op, Mask mask) {
 
 static void lower_barrier(Lowering *lowering) {
     enum { SYNC, ARRIVE, REDUCE, MAX_BARRIERS = 8192 };
-    if (take(lowering, "cluster")) refuse(lowering, "thread block clusters are not simulated");
+    // Launches with clusters are refused, so a block is a cluster of its own; its threads meet where they wait.
+    bool is_of_cluster = take(lowering, "cluster");
+    if (is_of_cluster) {
+        take_one_of(lowering, "relaxed release acquire");
+        take(lowering, "aligned");
+        if (take(lowering, "arrive")) return;
+    }
     bool is_of_warp = take(lowering, "warp");
-    int action = take_one_of(lowering, "sync arrive red"), vote = take_one_of(lowering, "popc and or");
+    int action = take_one_of(lowering, is_of_cluster ? "wait" : "sync arrive red"),
+        vote = take_one_of(lowering, "popc and or");
     if (action < 0 || (action == REDUCE) != (vote >= 0)) refuse(lowering, NULL);
     if (is_of_warp) {
         emit_warp_sync(lowering, source(lowering, operand(lowering, 0), PTX_B32), OFFER_NOTHING, 0);
@@ -134,7 +141,8 @@ static void lower_barrier(Lowering *lowering) {
     bool votes = action == REDUCE, has_count = lowering->instruction->operand_count > (votes ? 3U : 1U);
     Value values[3];
     uint32_t count = 0;
-    for (; count < 1U + has_count; count++) values[count] = source(lowering, operand(lowering, votes + count), PTX_U32);
+    for (; count < 1U + has_count; count++)
+        values[count] = is_of_cluster ? word(lowering, 0) : source(lowering, operand(lowering, votes + count), PTX_U32);
     if (votes) values[count++] = source(lowering, operand(lowering, 2 + has_count), PTX_PRED);
 
     if (++lowering->decoder->barrier_count > MAX_BARRIERS)

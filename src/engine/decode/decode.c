@@ -100,7 +100,7 @@ static bool run_passes(Decoder *decoder, const PtxFunction *function) {
         if (decoder->failed || !order_drafts(decoder, body)) return false;
     }
     decoder->kernel->place =
-        function->instruction_count ? function->instructions->place : decoder->bodies[0]->drafts->instruction->place;
+        function->instruction_count ? function->instructions->place : (SourcePlace){.file = function->module->name};
     lay_out_shared_arrays(decoder);
     size_stack(decoder);
     analyse(decoder);

@@ -79,14 +79,14 @@ static void unpack(Lowering *lowering, const PtxOperand *parts, uint32_t count, 
 
 static void move_128(Lowering *lowering, const PtxOperand *to, const PtxOperand *from) {
     const PtxOperand *vector = to->item_count ? to : from;
-    uint32_t each = vector->item_count / 2;
+    uint32_t each = vector->item_count / 2, bits = each == 2 ? 32 : 64;
     for (size_t half = 0; half < 2; half++) {
         const PtxOperand *parts = each ? vector->items + half * each : NULL;
-        Value value = from->item_count ? pack(lowering, temporary(lowering, ROW_64), parts, each, 64 / each)
+        Value value = from->item_count ? pack(lowering, temporary(lowering, ROW_64), parts, each, bits)
                       : half           ? upper_half(lowering, from)
                                        : source(lowering, from, PTX_B64);
         if (to->item_count)
-            unpack(lowering, parts, each, 64 / each, value);
+            unpack(lowering, parts, each, bits, value);
         else
             emit_move(lowering, half ? upper_half(lowering, to) : result(lowering, to, PTX_B64), value);
     }

@@ -57,6 +57,7 @@ static uint32_t *rank_blocks(Graph *graph) {
     } *stack = NULL, visit = {0};
     uint32_t *order = NULL;
     arrput(stack, visit);
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a function ends in a return, so it has a block
     graph->blocks[0].rank = 0;
     while (arrlen(stack)) {
         const BasicBlock *block = &graph->blocks[arrlast(stack).block];
@@ -155,7 +156,7 @@ static void copy_block(Decoder *decoder, Graph *graph, uint32_t b, Draft **draft
     uint32_t next = block->position + 1 < arrlenu(graph->layout) ? graph->layout[block->position + 1] : NONE;
     block->new_first = arrlenu(*drafts);
     for (uint32_t k = block->first; k < block->end; k++) arrput(*drafts, body->drafts[k]);
-    Draft *last = &arrlast(*drafts);
+    Draft *last = &arrlast(*drafts); // NOLINT(clang-analyzer-core.NullDereference): a latch is never first
     uint32_t target_count = block->first < block->end ? last->target_count : 0;
     for (uint32_t t = 0; t < target_count; t++) last->targets[t] = destination_of(graph, b, block->successors[t]);
     if (target_count == arrlenu(block->successors)) return;

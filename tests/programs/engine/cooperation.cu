@@ -109,6 +109,8 @@ int wanted_collective(int i) {
 
 __global__ void tiles(int *out) {
     cg::thread_block block = cg::this_thread_block();
+    cg::thread_group any = out[0] < -5 ? cg::thread_group(cg::tiled_partition<8>(block)) : block;
+    any.sync();
     int small = cg::reduce(cg::tiled_partition<8>(block), int(threadIdx.x), cg::plus<int>());
     int large = cg::reduce(cg::tiled_partition<64>(block), 1, cg::plus<int>());
     out[threadIdx.x] = small * 1000 + large;
