@@ -31,4 +31,6 @@ add_existing_subdirectories(engine cuda cli)
 if(WARPWISE_SANITIZE)
     # The checks stop its loops from vectorising anyway, and -O3 takes far longer to compile with them.
     target_compile_options(ww_engine PRIVATE -O1)
+    # Around ASan's wrapper, whose frame would be taken for the user's.
+    target_compile_definitions(ww_simulator PRIVATE backtrace=__backtrace)
 endif()

@@ -14,7 +14,6 @@ add_dependencies(warpwise ww_cudart)
 install(TARGETS warpwise DESTINATION bin)
 
 if(WARPWISE_SANITIZE)
-    # The user's program is not sanitized, and ASan must be loaded before the stand-ins that are.
     execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so
         OUTPUT_VARIABLE asan OUTPUT_STRIP_TRAILING_WHITESPACE)
     target_compile_definitions(warpwise PRIVATE WARPWISE_PRELOAD="${asan}")

@@ -1,5 +1,6 @@
 // `warpwise check`: builds the user's program against the stand-in runtime, and runs it.
 #include "base/containers.h"
+#include "cli/child.h"
 #include "cli/commands.h"
 #include "cli/compile.h"
 
@@ -30,16 +31,7 @@ static bool validate_input(const char *path, Error *error) {
     return !bad;
 }
 
-static int start_program(void *context) {
-    const char **words = context;
-#ifdef WARPWISE_PRELOAD
-    prepend_to_variable("LD_PRELOAD", WARPWISE_PRELOAD);
-    // The program's leaks and crashes are its own.
-    prepend_to_variable("ASAN_OPTIONS", "detect_leaks=0:handle_segv=0:alloc_dealloc_mismatch=0");
-#endif
-    execv(words[0], (char *const *)words);
-    return errno;
-}
+static int start_program(void *words) { return child_become(words); }
 
 static bool check_program(Session *session, const NvccLine *line, Error *error) {
     compile_names(session, line, line->sources, arrlenu(line->sources));

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -38,6 +39,23 @@ double seconds_now(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+void prepend_to_variable(const char *name, const char *folder) {
+    const char *rest = getenv(name);
+    Arena scratch = {0};
+    setenv(name, rest && *rest ? arena_format(&scratch, "%s:%s", folder, rest) : folder, 1);
+    arena_release(&scratch);
+}
+
+int child_become(const char *const *words) {
+#ifdef WARPWISE_PRELOAD
+    // ASan must be loaded before the stand-ins that use it. The program's leaks and crashes are its own.
+    prepend_to_variable("LD_PRELOAD", WARPWISE_PRELOAD);
+    prepend_to_variable("ASAN_OPTIONS", "detect_leaks=0:handle_segv=0:alloc_dealloc_mismatch=0");
+#endif
+    execvp(words[0], (char *const *)words);
+    return errno;
 }
 
 static Ending watch(pid_t child, const sigset_t *child_signal, const char *progress_folder) {

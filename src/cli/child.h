@@ -10,4 +10,9 @@ bool child_interrupted(void);
 // With a `progress_folder`, a long run shows on the terminal how far that journal has come.
 bool child_run(Ending *ending, int (*work)(void *context), void *context, const char *progress_folder, int *problem);
 
+// Replaces this process with the user's program. Returns an errno value if it cannot.
+int child_become(const char *const *words);
+
+// Puts `folder` first in a list such as PATH.
+void prepend_to_variable(const char *name, const char *folder);
 double seconds_now(void);

@@ -1,13 +1,12 @@
 // `warpwise exec`: runs a project's own commands with our nvcc and ld in front of the real ones.
 #include "base/containers.h"
+#include "cli/child.h"
 #include "cli/commands.h"
 #include "cli/compile.h"
 #include "cli/recipes.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 static void set_build_environment(Session *session) {
     Arena *arena = &session->arena;
@@ -33,12 +32,7 @@ static int start_command(void *context) {
     const char **words = NULL;
     compile_add_words(&words, session->options->command, arrlenu(session->options->command));
     arrput(words, NULL);
-#ifdef WARPWISE_PRELOAD
-    // Preloading ASan into make and the compilers would be slow.
-    prepend_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0:detect_leaks=0");
-#endif
-    execvp(words[0], (char *const *)words);
-    return errno;
+    return child_become(words);
 }
 
 static const char *source_of(const Recipe *recipe) {

@@ -25,13 +25,6 @@ void session_wait_for_names(Session *session) {
     names_job_finish(&session->names_job, session->names, NAMES_LEAST_SECONDS + session->compile_seconds);
 }
 
-void prepend_to_variable(const char *name, const char *folder) {
-    const char *rest = getenv(name);
-    Arena scratch = {0};
-    setenv(name, rest && *rest ? arena_format(&scratch, "%s:%s", folder, rest) : folder, 1);
-    arena_release(&scratch);
-}
-
 bool session_run_child(Session *session, const char *what, int (*work)(void *context), void *context, Error *error) {
     if (child_interrupted()) return false;
     simulator_settings_export(&session->settings);

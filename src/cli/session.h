@@ -33,6 +33,3 @@ void session_wait_for_names(Session *session);
 
 // Runs `work` as child_run does, with the settings in its environment. `what` names it in an error.
 bool session_run_child(Session *session, const char *what, int (*work)(void *context), void *context, Error *error);
-
-// Puts `folder` first in a list such as PATH.
-void prepend_to_variable(const char *name, const char *folder);

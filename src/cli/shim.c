@@ -10,6 +10,9 @@
 #include <unistd.h>
 
 static bool become(const char **words, Error *error) {
+#ifdef WARPWISE_PRELOAD
+    unsetenv("LD_PRELOAD");
+#endif
     arrput(words, NULL);
     execv(words[0], (char *const *)words);
     fail(error, "cannot run %s: %s", words[0], strerror(errno));
