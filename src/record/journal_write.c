@@ -112,8 +112,8 @@ static JournalEntry *append(Journal *journal, EntryKind kind, const void *bytes,
     journal->last_launch = NULL;
     size_t needed = sizeof(JournalEntry) + ROUND_UP(count, ENTRY_ALIGNMENT);
     if (journal->header->write_error) return NULL;
-    if (journal->end + needed > journal->window_start + journal->window_bytes && !slide_window(journal, needed))
-        return NULL;
+    bool fits = journal->window && journal->end + needed <= journal->window_start + journal->window_bytes;
+    if (!fits && !slide_window(journal, needed)) return NULL;
     JournalEntry *entry = (JournalEntry *)(journal->window + (journal->end - journal->window_start));
     entry->bytes = (uint32_t)count;
     entry->count = 1;
