@@ -19,7 +19,8 @@ ALWAYS_INLINE Mask distinct_lanes(const uint32_t keys[WARP_SIZE]) {
 #pragma GCC unroll 4
     for (int first = 0; first < WARP_SIZE; first += STEP) {
         Eight these = *(const Eight *)(keys + first);
-        *(Eight *)(steps + first) = these - __builtin_shufflevector(before, these, 7, 8, 9, 10, 11, 12, 13, 14);
+        *(Eight *)(steps + first) =
+            these - (Eight){before[7], these[0], these[1], these[2], these[3], these[4], these[5], these[6]};
         before = these;
     }
     EACH_LANE (lane) {
