@@ -79,6 +79,21 @@ ALWAYS_INLINE Mask mask_of_wide_fills(const int64_t fills[WARP_SIZE]) {
     return mask;
 }
 
+// Unlike the builtin, this vectorises.
+ALWAYS_INLINE uint32_t count_bits(uint32_t bits) {
+    bits -= bits >> 1 & 0x55555555;
+    bits = (bits & 0x33333333) + (bits >> 2 & 0x33333333);
+    bits = (bits + (bits >> 4)) & 0x0F0F0F0F;
+    bits += bits >> 8;
+    return (bits + (bits >> 16)) & 0x3F;
+}
+
+ALWAYS_INLINE Mask lanes_holding(const uint32_t row[WARP_SIZE], uint32_t value) {
+    int32_t same[WARP_SIZE];
+    EACH_LANE (lane) same[lane] = -(row[lane] == value);
+    return mask_of_fills(same);
+}
+
 // Lane by lane, to = mask ? chosen : other, for lanes of 4 or 8 bytes. Rows are the same or do not overlap.
 ALWAYS_INLINE void choose_lanes(void *to, const void *chosen, const void *other, size_t lane_bytes, Mask mask) {
 #ifdef __AVX2__
@@ -132,6 +147,6 @@ ALWAYS_INLINE void commit_predicate(Warp *warp, Slot slot, Mask value, Mask mask
     *kept = merge_masks(*kept, value, mask);
 }
 
-// One lane's uncounted access to global memory. On a fault, which is reported at `op`, a read gives zeros.
-bool warp_read_global(Warp *warp, const Op *op, int lane, uint64_t address, void *to, size_t bytes);
-bool warp_write_global(Warp *warp, const Op *op, int lane, uint64_t address, const void *from, size_t bytes);
+// One lane's uncounted access at a generic address. On a fault, which is reported at `op`, a read gives zeros.
+bool warp_read_bytes(Warp *warp, const Op *op, uint32_t lane, uint64_t address, void *to, size_t bytes);
+bool warp_write_bytes(Warp *warp, const Op *op, uint32_t lane, uint64_t address, const void *from, size_t bytes);

@@ -32,7 +32,7 @@ static bool is_sound(const Texture *texture) {
 // The object may be any address at all. One that describes no texture reads as an empty texture.
 static void open_object(Fetch *fetch, uint64_t address) {
     Texture *texture = &fetch->texture;
-    warp_read_global(fetch->warp, fetch->op, __builtin_ctz(fetch->mask), address, texture, sizeof *texture);
+    warp_read_bytes(fetch->warp, fetch->op, __builtin_ctz(fetch->mask), address, texture, sizeof *texture);
     unsigned char *flags = (unsigned char *)texture;
     for (size_t at = offsetof(Texture, is_linear_memory); at < sizeof *texture; at++) flags[at] = flags[at] != 0;
     Region region;
@@ -171,12 +171,12 @@ static void serve_surface(Fetch *fetch) {
         uint64_t address;
         bool happens = find_on_surface(fetch, rows, lane, bytes, &address);
         char elements[CHANNELS * sizeof(uint64_t)] = {0};
-        if (happens && loads) warp_read_global(fetch->warp, op, (int)lane, address, elements, bytes);
+        if (happens && loads) warp_read_bytes(fetch->warp, op, lane, address, elements, bytes);
         for (uint32_t at = 0; at < op->mode; at++) {
             char *held = (char *)row(fetch->warp, values[at]) + lane * lane_bytes, *element = elements + at * size;
             memcpy(loads ? held : element, loads ? element : held, size);
         }
-        if (happens && !loads) warp_write_global(fetch->warp, op, (int)lane, address, elements, bytes);
+        if (happens && !loads) warp_write_bytes(fetch->warp, op, lane, address, elements, bytes);
     }
 }
 

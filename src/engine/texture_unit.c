@@ -38,7 +38,7 @@ ALWAYS_INLINE void read_words(Texels *words, const Fetch *fetch, const uint64_t 
         uint64_t offset = rows[lane] + (uint64_t)xs[lane] * bytes;
         uint32_t texel[CHANNELS] = {0}, faulty[CHANNELS];
         if (__builtin_expect(offset >= starts, 0))
-            warp_read_global(fetch->warp, fetch->op, (int)lane, fetch->texture.address + offset, faulty, bytes);
+            warp_read_bytes(fetch->warp, fetch->op, lane, fetch->texture.address + offset, faulty, bytes);
         memcpy(texel, offset < starts ? data + offset : (const char *)faulty, bytes);
         for (uint32_t at = 0; at < count; at++) words->channels[at][lane] = texel[at];
     }

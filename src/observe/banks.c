@@ -7,7 +7,7 @@
 #include "observe/cost.h"
 #include "observe/distinct.h"
 
-enum { WORD_BYTES = 4, WAVEFRONT_BYTES = 128 };
+enum { WAVEFRONT_BYTES = LINE_BYTES };
 
 // Whether lanes of `among` that are `distance` across from each other have the same key.
 ALWAYS_INLINE bool lanes_pair_up(const uint32_t *keys, Mask among, int distance) {
@@ -37,15 +37,6 @@ ALWAYS_INLINE bool is_one_address(const uint32_t *offsets, Mask mask) {
     uint32_t first = offsets[__builtin_ctz(mask)], differences = 0;
     EACH_LANE (lane) differences |= (offsets[lane] ^ first) & lane_fill(mask, lane);
     return !differences;
-}
-
-// Unlike the builtin, this vectorises.
-ALWAYS_INLINE uint32_t count_bits(uint32_t bits) {
-    bits -= bits >> 1 & 0x55555555;
-    bits = (bits & 0x33333333) + (bits >> 2 & 0x33333333);
-    bits = (bits + (bits >> 4)) & 0x0F0F0F0F;
-    bits += bits >> 8;
-    return (bits + (bits >> 16)) & 0x3F;
 }
 
 // How many of the lanes are in each cell. Each bit of a cell's number rules out the lanes whose keys differ in it.

@@ -3,6 +3,8 @@
 #pragma once
 #include "record/record.h"
 
+enum { WORD_BYTES = 4, SECTOR_BYTES = 32, LINE_BYTES = 128 };
+
 typedef struct {
     uint16_t actual, ideal;
 } Cost;

@@ -3,7 +3,7 @@
 #include "observe/cost.h"
 #include "observe/distinct.h"
 
-enum { WORD_BYTES = 4, CHUNK_BYTES = 16, SECTOR_BYTES = 32, LINE_BYTES = 128 };
+enum { CHUNK_BYTES = 16 };
 
 static void add_cost(Cost *total, Cost more) {
     total->actual += more.actual;
@@ -33,10 +33,9 @@ static Mask without_overtaken(const uint32_t offsets[WARP_SIZE], Mask tried) {
     Mask done = 0;
     for (Mask rest = tried; rest;) {
         uint32_t offset = offsets[__builtin_ctz(rest)];
-        int32_t same[WARP_SIZE];
-        EACH_LANE (lane) same[lane] = -(offsets[lane] == offset);
+
         done |= rest & -rest;
-        rest &= ~mask_of_fills(same);
+        rest &= ~lanes_holding(offsets, offset);
     }
     return done;
 }

@@ -3,8 +3,6 @@
 #include "observe/cost.h"
 #include "observe/distinct.h"
 
-enum { SECTOR_BYTES = 32 };
-
 Cost cost_in_sectors(const uint32_t offsets[WARP_SIZE], uint32_t mask, uint32_t width) {
     uint32_t sectors[WARP_SIZE];
     EACH_LANE (lane) sectors[lane] = offsets[lane] / SECTOR_BYTES;

@@ -1,6 +1,7 @@
 // Which bytes of a memory are initialised, and which were made up: one mark for each 4-byte word.
 #pragma once
 #include "observe/access.h"
+#include "observe/cost.h"
 
 #include <stdatomic.h>
 
@@ -11,7 +12,7 @@ enum {
     MARK_MADE_UP = 0x1f,
     MARK_IN_FLIGHT = 0x20, // a bit beside the others, while an asynchronous copy to the word is under way
     MARK_MIXED = 0xff,     // never stored
-    WORD_BYTES = 4,
+
 };
 
 typedef struct {

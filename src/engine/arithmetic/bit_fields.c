@@ -11,16 +11,7 @@ ALWAYS_INLINE u32 highest_bit(u32 leading_zeros, u32 width, u32 as_distance) {
     return leading_zeros == width ? UINT32_MAX : as_distance ? leading_zeros : width - 1 - leading_zeros;
 }
 
-// Unlike the processor's instruction, this vectorises.
-ALWAYS_INLINE u32 ones(u32 bits) {
-    bits -= bits >> 1 & 0x55555555;
-    bits = (bits & 0x33333333) + (bits >> 2 & 0x33333333);
-    bits = (bits + (bits >> 4)) & 0x0f0f0f0f;
-    bits += bits >> 8;
-    return (bits + (bits >> 16)) & 63;
-}
-
-UNARY(count_ones_32, u32, u32, ones(a))
+UNARY(count_ones_32, u32, u32, count_bits(a))
 UNARY(count_ones_64, u32, u64, __builtin_popcountll(a))
 UNARY(count_zeros_32, u32, u32, leading_zeros_32(a))
 UNARY(count_zeros_64, u32, u64, leading_zeros_64(a))

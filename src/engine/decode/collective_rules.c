@@ -97,11 +97,8 @@ typedef enum {
 enum { COLLECTIVE_BITS = 0xff, IS_WIDE = 0x100, IS_SIGNED = 0x200 };
 
 static Mask lanes_matching(const Exchange *offered, uint32_t lane, bool is_wide) {
-    int32_t same[WARP_SIZE];
-    EACH_LANE (other)
-        same[other] =
-            -((offered->low[other] == offered->low[lane]) & (!is_wide | (offered->high[other] == offered->high[lane])));
-    return mask_of_fills(same);
+    Mask same = lanes_holding(offered->low, offered->low[lane]);
+    return is_wide ? same & lanes_holding(offered->high, offered->high[lane]) : same;
 }
 
 static uint32_t reduce(const Exchange *offered, Mask members, uint32_t mode) {
@@ -162,9 +159,7 @@ static const Op *collect(Warp *warp, const Op *op, Mask mask) {
     Mask truths = 0;
     for (Mask rest = mask, lanes; rest; rest &= ~lanes) {
         Mask members = named[first_lane(rest)];
-        int32_t same[WARP_SIZE];
-        EACH_LANE (lane) same[lane] = -(named[lane] == members);
-        lanes = mask_of_fills(same) & rest;
+        lanes = lanes_holding(named, members) & rest;
         members = (members & (warp->alive | warp->offering_lanes)) | lanes;
         truths |= decide(&warp->exchanged, op->mode, members, lanes, numbers);
         if (is_tainted(warp)) spread_taint(warp, op, members, lanes);

@@ -142,6 +142,7 @@ bool order_drafts(Decoder *decoder, Body *body);
 void analyse(Decoder *decoder);
 void encode(Decoder *decoder);
 
+static inline RowKind kind_of(const Lowering *lowering, Value value) { return lowering->body->values[value].kind; }
 static inline const Value *draft_sources(const Draft *draft) { return draft->spec.values + draft->spec.result_count; }
 
 // Whether the next draft can run after this one.

@@ -71,7 +71,6 @@ static Value new_value(Body *body, ValueInfo info) {
 }
 
 RowKind row_kind(PtxType type) { return type == PTX_PRED ? ROW_PREDICATE : ptx_type_bits(type) > 32 ? ROW_64 : ROW_32; }
-static RowKind kind_of(const Lowering *lowering, Value value) { return lowering->body->values[value].kind; }
 
 Value temporary(Lowering *lowering, RowKind kind) {
     return new_value(lowering->body, (ValueInfo){.kind = kind, .is_temporary = true});

@@ -29,8 +29,6 @@ static const Op *move_predicate(Warp *warp, const Op *op, Mask mask) {
     return op + 1;
 }
 
-static RowKind kind_of(const Lowering *lowering, Value value) { return lowering->body->values[value].kind; }
-
 Value emit_move(Lowering *lowering, Value to, Value from) {
     Handler *const handlers[] = {[ROW_PREDICATE] = move_predicate, [ROW_32] = move_32, [ROW_64] = move_64};
     return emit_lanewise(lowering, handlers[kind_of(lowering, to)], 0, to, from, 0, 0);

@@ -173,30 +173,31 @@ const Op *multiply_doubles(Warp *warp, const Op *op, Mask mask) {
 
 // ---- Integers and bits ----
 
-enum { LINE_BYTES = 16 };
+enum { OPERAND_LINE_BYTES = 16 };
 
 // Each line's 16 bytes, or one nibble of each.
 ALWAYS_INLINE void unpack_integers(int16_t *restrict to, const uint8_t *from, const Fragment *fragment,
                                    uint32_t shift) {
     uint8_t kept = (uint8_t)((1U << fragment->bits) - 1);
     uint8_t sign = fragment->element == ELEMENT_S8 || fragment->element == ELEMENT_S4 ? kept / 2 + 1 : 0;
-    for (int at = 0; at < TILE_LINES * LINE_BYTES; at++) to[at] = (int16_t)(((from[at] >> shift & kept) ^ sign) - sign);
+    for (int at = 0; at < TILE_LINES * OPERAND_LINE_BYTES; at++)
+        to[at] = (int16_t)(((from[at] >> shift & kept) ^ sign) - sign);
 }
 
 static void add_integer_tile(int32_t *restrict sums, const Product *product, const uint8_t *a, const uint8_t *b) {
     for (uint32_t shift = 0; shift < 8; shift += product->a.bits) {
-        int16_t rows[TILE_LINES][LINE_BYTES], columns[TILE_LINES][LINE_BYTES];
+        int16_t rows[TILE_LINES][OPERAND_LINE_BYTES], columns[TILE_LINES][OPERAND_LINE_BYTES];
         unpack_integers(rows[0], a, &product->a, shift);
         unpack_integers(columns[0], b, &product->b, shift);
         // Floats are exact at these sizes, and vectorise better.
-        float across[LINE_BYTES][TILE_LINES], down[TILE_LINES][LINE_BYTES];
-        for (int k = 0; k < LINE_BYTES; k++)
+        float across[OPERAND_LINE_BYTES][TILE_LINES], down[TILE_LINES][OPERAND_LINE_BYTES];
+        for (int k = 0; k < OPERAND_LINE_BYTES; k++)
             for (int line = 0; line < TILE_LINES; line++)
                 across[k][line] = columns[line][k], down[line][k] = rows[line][k];
         for (int line = 0; line < TILE_LINES; line++) EACH_COLUMN(column) {
                 float sum = 0;
 #pragma GCC unroll 16
-                for (int k = 0; k < LINE_BYTES; k++) sum += down[line][k] * across[k][column];
+                for (int k = 0; k < OPERAND_LINE_BYTES; k++) sum += down[line][k] * across[k][column];
                 sums[line * TILE_LINES + column] += (int32_t)sum;
             }
     }

@@ -205,7 +205,7 @@ static bool change_region(Warp *warp, const Site *site, SiteState *state, uint64
 }
 
 static void price_pattern(SiteState *state, const Site *site, uint64_t first, Cost *cost) {
-    enum { LINE_BYTES = 128, ABOVE_ANY_PATTERN = 1 << 30 };
+    enum { ABOVE_ANY_PATTERN = 1 << 30 };
     uint32_t offsets[WARP_SIZE];
     EACH_LANE (lane) offsets[lane] = ABOVE_ANY_PATTERN + (uint32_t)(first % LINE_BYTES) + state->pattern.relative[lane];
     *cost = request_cost(site, state->region.space, offsets, state->pattern.mask);

@@ -31,7 +31,6 @@ typedef struct {
 bool locate_or_report(Warp *warp, const Op *op, const LaneAccess *access, Region *region);
 // Reports an undefined value that was stored there.
 void note_use_of_memory(Warp *warp, const Op *op, uint32_t lane, uint64_t address, uint32_t bytes);
-bool warp_read_generic(Warp *warp, const Op *op, uint32_t lane, uint64_t address, void *to, size_t bytes);
 
 ALWAYS_INLINE Store *store_of(Warp *warp, Region *region) {
     if (region->space == SPACE_SHARED) return &warp->block->shared;

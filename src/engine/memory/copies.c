@@ -19,12 +19,12 @@ void note_use_of_memory(Warp *warp, const Op *op, uint32_t lane, uint64_t addres
     Bytes at;
     if (!is_tainted(warp) || !find_bytes(warp, op, (LaneAccess){lane, address, bytes, 1, .op = OP_LOAD}, &at)) return;
     if (!at.store->origins || shadow_read(at.store->shadow, at.offset, bytes) != MARK_UNDEFINED) return;
-    Origin origins[WARP_SIZE];
+    Origin origins[WARP_SIZE] = {0};
     if ((origins[lane] = at.store->origins[at.offset / WORD_BYTES]))
         report_undefined_use(warp, op, origins, 1U << lane);
 }
 
-bool warp_read_generic(Warp *warp, const Op *op, uint32_t lane, uint64_t address, void *to, size_t bytes) {
+bool warp_read_bytes(Warp *warp, const Op *op, uint32_t lane, uint64_t address, void *to, size_t bytes) {
     Bytes from;
     bool found = find_bytes(warp, op, (LaneAccess){lane, address, bytes, 1, .op = OP_LOAD}, &from);
     if (found)
@@ -34,11 +34,7 @@ bool warp_read_generic(Warp *warp, const Op *op, uint32_t lane, uint64_t address
     return found;
 }
 
-bool warp_read_global(Warp *warp, const Op *op, int lane, uint64_t address, void *to, size_t bytes) {
-    return warp_read_generic(warp, op, lane, address, to, bytes);
-}
-
-bool warp_write_global(Warp *warp, const Op *op, int lane, uint64_t address, const void *from, size_t bytes) {
+bool warp_write_bytes(Warp *warp, const Op *op, uint32_t lane, uint64_t address, const void *from, size_t bytes) {
     Bytes to;
     if (!find_bytes(warp, op, (LaneAccess){lane, address, bytes, 1, .op = OP_STORE}, &to)) return false;
     shadow_write(to.store->shadow, to.offset, bytes, MARK_DEFINED);
@@ -51,7 +47,7 @@ const Op *load_partly(Warp *warp, const Op *op, Mask mask) {
     EACH_ACTIVE_LANE (lane, mask) {
         uint32_t words[4] = {0}, bytes = row32(warp, op->slots[count + 1])[lane];
         if (!bytes || bytes >= count * sizeof *words) continue;
-        warp_read_generic(warp, op, lane, row64(warp, op->slots[count])[lane], words, bytes);
+        warp_read_bytes(warp, op, lane, row64(warp, op->slots[count])[lane], words, bytes);
         for (uint32_t k = 0; k < count; k++) row32(warp, op->slots[k])[lane] = words[k];
     }
     return op + 1;

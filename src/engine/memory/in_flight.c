@@ -72,7 +72,7 @@ const Op *await_copies(Warp *warp, const Op *op, Mask mask) {
 }
 
 const Site *copy_in_flight_to(const Block *block, uint64_t offset, uint32_t *thread) {
-    for (const Warp *warp = block->warps; warp < block->warps + block->warps->worker->launch->warp_count; warp++) {
+    for (const Warp *warp = block->warps; warp < block->warps + block->warp_count; warp++) {
         for (const CopyInFlight *copy = warp->copies; copy < warp->copies + arrlen(warp->copies); copy++) {
             EACH_ACTIVE_LANE (lane, copy->lanes) {
                 if (offset - copy->offsets[lane] >= copy->site->width) continue;

@@ -1,8 +1,6 @@
 // Ops that only count: for requests that are not one PTX access's own.
 #include "engine/memory/access.h"
 
-enum { LINE_BYTES = 128 };
-
 // Where a warp's lanes point, within the array of the first active one.
 typedef struct {
     Region region;

@@ -5,8 +5,6 @@
 
 #include <stdlib.h>
 
-enum { FIRST_PATIENCE = 64 };
-
 Dim3 position_in(Dim3 shape, uint64_t index) {
     return (Dim3){index % shape.x, index / shape.x % shape.y, index / shape.x / shape.y};
 }
@@ -34,16 +32,12 @@ static void store_create(Store *store, Shadow *shadow, size_t bytes, Mark blank)
     *store = (Store){.data = data, .shadow = shadow, .origins = (Origin *)(data + padded)};
 }
 
-static uint32_t warp_count(const Worker *worker) {
-    Dim3 shape = worker->block_shape;
-    return (shape.x * shape.y * shape.z + WARP_SIZE - 1) / WARP_SIZE;
-}
-
 Block *block_create(Worker *worker) {
     const Kernel *kernel = worker->kernel;
     const Function *entry = kernel->functions[0];
-    uint32_t count = warp_count(worker);
+    uint32_t count = worker->launch->warp_count;
     Block *block = or_out_of_memory(calloc(1, sizeof *block));
+    block->warp_count = count;
     block->warps = (Warp *)new_rows(count * sizeof(Warp));
     block->frame_rows = new_rows((size_t)count * entry->frame_bytes);
     block->undefined_loads = or_out_of_memory(calloc(arrlenu(kernel->sites) + 1, sizeof(UndefinedLoad *)));
@@ -67,7 +61,7 @@ Block *block_create(Worker *worker) {
 }
 
 void block_destroy(const Worker *worker, Block *block) {
-    for (Warp *warp = block->warps; warp < block->warps + warp_count(worker); warp++) {
+    for (Warp *warp = block->warps; warp < block->warps + block->warp_count; warp++) {
         warp_release_frames(warp);
         arrfree(warp->copies);
         bank_release_taint(&warp->kernel_frame.bank);
@@ -111,9 +105,9 @@ static void clear_shared_memory(Block *block) {
 }
 
 // Barriers that were left half full, by bar.arrive or by a launch that was stopped.
-static void clear_meetings(Block *block, uint32_t count) {
+static void clear_meetings(Block *block) {
     memset(block->barriers, 0, sizeof block->barriers);
-    for (Warp *warp = block->warps; warp < block->warps + count; warp++) {
+    for (Warp *warp = block->warps; warp < block->warps + block->warp_count; warp++) {
         memset(warp->at_barrier, 0, sizeof warp->at_barrier);
         warp->at_warp_sync = 0;
     }
@@ -122,7 +116,7 @@ static void clear_meetings(Block *block, uint32_t count) {
 void block_start(Block *block, uint64_t index) {
     Worker *worker = block->warps->worker;
     const Launch *launch = worker->launch;
-    if (block->open_barriers || block->live_warps) clear_meetings(block, launch->warp_count);
+    if (block->open_barriers || block->live_warps) clear_meetings(block);
     block->index = index;
     block->id = position_in(launch->config.grid, index);
     block->live_warps = block->ready_warps = first_bits(launch->warp_count);

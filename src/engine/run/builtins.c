@@ -39,7 +39,7 @@ static void give_result(Caller caller, uint64_t value) {
 static char *read_string(Caller caller, uint64_t address, size_t limit) {
     char *text = NULL, letter;
     while (arrlenu(text) < limit &&
-           warp_read_generic(caller.warp, caller.op, caller.lane, address + arrlenu(text), &letter, 1) && letter)
+           warp_read_bytes(caller.warp, caller.op, caller.lane, address + arrlenu(text), &letter, 1) && letter)
         arrput(text, letter);
     arrput(text, '\0');
     return text;
@@ -48,7 +48,7 @@ static char *read_string(Caller caller, uint64_t address, size_t limit) {
 static uint64_t next_value(Caller caller, uint64_t *address, uint32_t bytes) {
     uint64_t value = 0;
     *address = ROUND_UP(*address, bytes) + bytes;
-    if (warp_read_generic(caller.warp, caller.op, caller.lane, *address - bytes, &value, bytes))
+    if (warp_read_bytes(caller.warp, caller.op, caller.lane, *address - bytes, &value, bytes))
         note_use_of_memory(caller.warp, caller.op, caller.lane, *address - bytes, bytes);
     return value;
 }

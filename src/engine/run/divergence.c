@@ -77,8 +77,8 @@ void check_barrier_divergence(Block *block, uint32_t number) {
     const Barrier *barrier = &block->barriers[number];
     const Op *op = barrier->is_mixed ? earliest_barrier(block, number) : barrier->op;
     bool has_absentees = (barrier->is_mixed || block->has_exits_in_phase) && !block->has_divergent_barrier;
-    uint32_t warp_count = block->warps->worker->launch->warp_count;
-    for (Warp *warp = block->warps; warp < block->warps + warp_count; warp++) {
+
+    for (Warp *warp = block->warps; warp < block->warps + block->warp_count; warp++) {
         if (has_absentees) {
             Mask absent = warp->exited_in_phase;
             for (const Path *path = warp->paths; path < warp->paths + warp->path_count; path++)

@@ -10,6 +10,10 @@ ALWAYS_INLINE uint64_t *row64(Warp *warp, Slot slot) { return row(warp, slot); }
 
 // ---- warp.c: which lanes run next ----
 
+// Turns of a polling loop before it counts as waiting. It may be doing real work, and lanes that are let past it do
+// not wait for it; so the first verdict is slow, and later ones are quick.
+enum { FIRST_PATIENCE = 64, LATER_PATIENCE = 2 };
+
 void warp_run(Warp *warp);
 void warp_run_prologue(Warp *warp, const OpList *prologue);
 void warp_add_path(Warp *warp, Path path);

@@ -135,6 +135,7 @@ struct Block {
     uint64_t launch_number, index;
     Dim3 id;
     Warp *warps;
+    uint32_t warp_count;
     Mask live_warps, ready_warps, sleeping_warps;
     bool has_exits_in_phase, has_divergent_barrier;
     Mask open_barriers;
@@ -154,8 +155,6 @@ typedef struct {
     Allocation *allocation;
     const SharedArray *shared_array;
 } Region;
-
-enum { SECTOR_BYTES = 32 };
 
 typedef struct {
     Pattern pattern;

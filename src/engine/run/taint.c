@@ -119,8 +119,7 @@ void report_undefined_use(Warp *warp, const Op *op, const Origin origins[WARP_SI
     while (lanes) {
         uint32_t user = first_lane(lanes);
         Origin origin = origins[user];
-        Mask same = 0;
-        EACH_ACTIVE_LANE (lane, lanes) same |= (Mask)(origins[lane] == origin) << lane;
+        Mask same = lanes_holding(origins, origin) & lanes;
         lanes &= ~same;
 
         const Site *site = warp->worker->kernel->sites[(origin - 1) / MAX_WARPS];

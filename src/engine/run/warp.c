@@ -4,12 +4,6 @@
 
 #include "base/containers.h"
 
-enum {
-    // A polling loop may be doing real work, and lanes that are let past it do not wait for it. So be slow to
-    // decide that it is waiting; once it has been, be quick.
-    LATER_PATIENCE = 2,
-};
-
 void warp_add_path(Warp *warp, Path path) {
     for (uint32_t k = 0; k < warp->path_count; k++) {
         Path *other = &warp->paths[k];

@@ -41,8 +41,7 @@ static void release(Warp *warp, Mask lanes) {
 void warp_sync_release(Warp *warp) {
     Mask complete = 0;
     for (Mask rest = warp->at_warp_sync; rest;) {
-        Mask members = warp->sync_members[first_lane(rest)], group = 0;
-        EACH_ACTIVE_LANE (lane, rest) group |= (Mask)(warp->sync_members[lane] == members) << lane;
+        Mask members = warp->sync_members[first_lane(rest)], group = lanes_holding(warp->sync_members, members) & rest;
         if (!(members & warp->alive & ~group)) complete |= group;
         rest &= ~group;
     }
