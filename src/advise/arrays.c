@@ -38,7 +38,7 @@ ArrayView array_view(Arena *arena, Names *names, const LaunchRecord *launch, con
         [ARRAY_SYMBOL] = "a variable",
         [ARRAY_DYNAMIC_SHARED] = "dynamic shared memory",
         [ARRAY_INDIRECT] = "an allocation",
-        [ARRAY_STACK] = "the thread's local arrays",
+        [ARRAY_STACK] = "a local array",
         [ARRAY_PARAMETERS] = "the kernel's arguments",
     };
     ArrayView view = {.name = descriptions[array->kind], .width = width ? width : 1};

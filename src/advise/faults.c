@@ -78,7 +78,21 @@ static void describe_uninitialized(const Draft *draft, const FaultRecord *fault,
                                                            "it first, and check that the size is in bytes";
 }
 
+static void describe_early_use(const Draft *draft, const FaultRecord *fault, const ArrayView *view) {
+    draft->finding->message =
+        arena_format(draft->arena, "%s is used too early", array_element(draft->arena, view, fault->offset));
+    fault_label(draft, explain_thread_access);
+    label_other(draft, view->identifier, "the copy starts here");
+    draft->finding->help =
+        "wait for the copy first, with __pipeline_wait_prior or cp.async.wait_group, and then pass a barrier";
+}
+
 static void describe_race(const Draft *draft, const FaultRecord *fault, const ArrayView *view) {
+    // Only a race with an asynchronous copy has a detail.
+    if (fault->detail) {
+        describe_early_use(draft, fault, view);
+        return;
+    }
     Arena *arena = draft->arena;
     bool both_write = fault->op != OP_LOAD && fault->other_op != OP_LOAD;
     draft->finding->message =
