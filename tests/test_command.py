@@ -128,6 +128,7 @@ def test_users_text_stays_text(warpwise, tmp_path):
         (["bad.cu", "--gpu", "h1000"], "the cards are"),
         (["bad.cu", "--threads", "many"], "--threads takes a whole number"),
         (["bad.cu", "--launch"], "--launch needs a value"),
+        (["bad.cu", "--lanch", "k<<<1, 1>>>()"], "did you mean --launch?"),
         (["bad.cu", "--frobnicate"], "--frobnicate"),
         (["--json", "bad.cu"], "would overwrite bad.cu"),
         (["bad.cu", "--json", "no/folder.json"], "cannot write no/folder.json"),

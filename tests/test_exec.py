@@ -23,10 +23,12 @@ CUDA = $(shell dirname $$($(NVCC) -dryrun -c spread.cu 2>&1 | sed -n 's/.* _HERE
 test: program
 \t./program 64
 \t./program 32
-program: main.o spread.o
+program: main.o spread.o linked.o
 \t$(CXX) $^ -o $@ -L$(CUDA)/lib64 -lcudart_static -ldl -lrt -lpthread
 spread.o: spread.cu
-\t$(NVCC) -gencode arch=compute_52,code=sm_52 -G -DSTRIDE=8 -c $< -o $@
+\t$(NVCC) -gencode arch=compute_52,code=sm_52 -G -DSTRIDE=8 -dc $< -o $@
+linked.o: spread.o
+\t$(NVCC) -arch=sm_52 -dlink $< -o $@
 """
 CMAKE = """
 cmake_minimum_required(VERSION 3.22)

@@ -127,5 +127,6 @@ def test_faults_in_host_code_name_their_lines(faults, line_of):
 @pytest.mark.parametrize(("rule", "kernel"), [("assert", "asserting"), ("trap", "trapping"), ("deadlock", "stuck")])
 def test_a_fault_that_ends_the_launch(check, rule, kernel):
     result = check(FAULTS, "--", rule)
+    assert "exited with status" not in result.stderr
     assert result.status == 1
     assert (rule, kernel) in [(finding["rule"], finding["kernel"]) for finding in result.errors]

@@ -135,6 +135,7 @@ def test_the_listed_launches_can_be_run(check):
     assert "scale(int n, float* x, float factor)" in listing.stderr
     offered = re.findall(r"^ +--launch '(.*)'$", listing.stderr, re.MULTILINE)
     assert len(offered) == 8
+    assert "staged<<<4, 256, 4096>>>(float[1024])" in offered
     result = check(KERNELS, *launches(*(text for text in offered if not text.startswith("forever"))))
     assert (result.report["problems"], len(result.launches)) == ([], 7)
 

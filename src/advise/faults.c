@@ -4,6 +4,7 @@
 #include "advise/words.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 void fault_label(const Draft *draft, FaultExplainer *explain) {
     const FaultRecord *example = draft->finding->fault;
@@ -46,9 +47,11 @@ static const char *explain_alignment(const Draft *draft, const FaultRecord *faul
                         words_op_on(fault->op), view->name, fault->offset + (int64_t)fault->array.start);
 }
 
-static const char *explain_thread_access(const Draft *draft, const FaultRecord *fault, const ArrayView *view) {
-    return arena_format(draft->arena, "%s %ss %s", thread_name(draft, fault->thread.thread), words_verb(fault->op),
-                        array_element(draft->arena, view, fault->offset));
+// Only the example: other races on the line have other partners.
+static void label_racing_access(const Draft *draft, const FaultRecord *fault, const ArrayView *view) {
+    const char *text = arena_format(draft->arena, "%s %ss %s", thread_name(draft, fault->thread.thread),
+                                    words_verb(fault->op), array_element(draft->arena, view, fault->offset));
+    draft_label(draft, (Label){fault->place, view->identifier, fault->op != OP_LOAD, text});
 }
 
 static void describe_misaligned(const Draft *draft, const FaultRecord *fault, const ArrayView *view) {
@@ -71,8 +74,9 @@ static void describe_uninitialized(const Draft *draft, const FaultRecord *fault,
                                            array_element(draft->arena, view, fault->offset));
     fault_label(draft, explain_access);
     if (!same_line(fault->other_place, fault->place)) label_other(draft, NULL, "the value is used here");
-    draft->finding->help = fault->space == SPACE_SHARED  ? "shared memory starts with no value: where a guard skips an "
-                                                           "element's store, store a default such as 0 instead"
+    draft->finding->help = fault->space == SPACE_SHARED
+                               ? "shared memory starts with no value: write every element that is read, with 0 where a "
+                                 "guard skips it, and then call __syncthreads()"
                            : fault->space == SPACE_LOCAL ? "give the local array a value where it is declared"
                                                          : "cudaMalloc does not clear memory: copy to it or cudaMemset "
                                                            "it first, and check that the size is in bytes";
@@ -81,7 +85,7 @@ static void describe_uninitialized(const Draft *draft, const FaultRecord *fault,
 static void describe_early_use(const Draft *draft, const FaultRecord *fault, const ArrayView *view) {
     draft->finding->message =
         arena_format(draft->arena, "%s is used too early", array_element(draft->arena, view, fault->offset));
-    fault_label(draft, explain_thread_access);
+    label_racing_access(draft, fault, view);
     label_other(draft, view->identifier, "the copy starts here");
     draft->finding->help =
         "wait for the copy first, with __pipeline_wait_prior or cp.async.wait_group, and then pass a barrier";
@@ -100,7 +104,7 @@ static void describe_race(const Draft *draft, const FaultRecord *fault, const Ar
                      both_write ? "two threads write %s with no barrier between them"
                                 : "one thread reads %s and another writes it, with no barrier between them",
                      array_element(arena, view, fault->offset));
-    fault_label(draft, explain_thread_access);
+    label_racing_access(draft, fault, view);
     label_other(draft, view->identifier,
                 arena_format(arena, "%s %ss it", thread_name(draft, fault->other_thread), words_verb(fault->other_op)));
     draft->finding->help =
@@ -111,6 +115,13 @@ static void describe_race(const Draft *draft, const FaultRecord *fault, const Ar
 
 static void describe_barrier(const Draft *draft, const FaultRecord *fault, const ArrayView *view) {
     (void)view;
+    if (fault->detail && strstr(fault->detail, "lane mask")) {
+        draft->finding->message = "a shuffle, vote or __syncwarp names lanes that do not reach it";
+        label_thread(draft, NULL);
+        draft->finding->help =
+            "call it from every lane in the mask, or make the mask with __ballot_sync before the branch";
+        return;
+    }
     draft->finding->message = "only some of the threads reach this barrier";
     label_thread(draft, "skips it while others wait here");
     label_other(

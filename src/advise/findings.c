@@ -139,12 +139,24 @@ static void add_fault(Findings *findings, uint32_t index) {
     take_example(findings, site);
 }
 
+// The cost of accesses that miss their array means nothing.
+static bool is_out_of_bounds(const LaunchRecord *launch, const AccessRecord *access) {
+    for (uint32_t i = 0; i < launch->fault_count; i++) {
+        const FaultRecord *fault = &launch->faults[i];
+        if (fault->kind == FAULT_OUT_OF_BOUNDS && fault->space == access->space && fault->count >= access->lanes &&
+            same_line(fault->place, access->place))
+            return true;
+    }
+    return false;
+}
+
 static void add_waste(Findings *findings, Rule rule, WasteMeasure *measure) {
     const LaunchRecord *launch = findings->launch;
     uint64_t threshold = waste_threshold(launch, measure);
     for (uint32_t i = 0; i < launch->access_count; i++) {
         uint64_t waste = measure(launch, &launch->accesses[i]);
-        if (waste >= threshold) add_weight(findings, rule, launch->accesses[i].place, (double)waste);
+        if (waste >= threshold && !is_out_of_bounds(launch, &launch->accesses[i]))
+            add_weight(findings, rule, launch->accesses[i].place, (double)waste);
     }
 }
 

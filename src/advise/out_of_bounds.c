@@ -1,6 +1,7 @@
 // An access outside its array: how far outside, and what in the launch put it there.
 #include "advise/rules.h"
 #include "advise/words.h"
+#include "base/containers.h"
 
 #include <inttypes.h>
 
@@ -30,7 +31,12 @@ static const char *explain(const Draft *draft, const FaultRecord *fault, const A
     const char *where =
         (int64_t)from_start < 0
             ? arena_format(arena, "%s before the start", amount(arena, view, -from_start))
-            : arena_format(arena, "%s past the end", amount(arena, view, from_start + fault->width - array->bytes));
+            : arena_format(
+                  arena, "%s past the end",
+                  amount(arena, view,
+                         from_start +
+                             (from_start < array->bytes ? fault->width : MIN(fault->width, view->element_bytes)) -
+                             array->bytes));
     return arena_format(arena, "%s: %s", access, where);
 }
 
@@ -90,7 +96,7 @@ void out_of_bounds_describe(const Draft *draft, const FaultRecord *fault, const 
     fault_label(draft, explain);
     if (array->kind == ARRAY_NONE) {
         finding->message = arena_format(arena, "%s an address that is in no array", words_op_on(fault->op));
-        finding->help = "check the index, and that the pointer came from a cudaMalloc that succeeded";
+        finding->help = "check the index, and that the pointer is to device memory that was allocated and is not empty";
         return;
     }
 
@@ -109,6 +115,10 @@ void out_of_bounds_describe(const Draft *draft, const FaultRecord *fault, const 
                                                 : ""));
     if (before)
         finding->help = "the index is negative: guard the first threads, and check the index for overflow";
+    else if (array->kind == ARRAY_DYNAMIC_SHARED && !array->bytes)
+        finding->help = "give this array's size in bytes as the third number in <<<...>>>";
+    else if (array->kind == ARRAY_SYMBOL || array->kind == ARRAY_STACK)
+        finding->help = "guard the index, or declare the array larger";
     else if (array->kind == ARRAY_DYNAMIC_SHARED)
         finding->help = "the third number in <<<...>>> sizes this array, in bytes: multiply by sizeof the element";
     else

@@ -5,6 +5,8 @@
 
 #include <stdlib.h>
 
+enum { WIDEST_ACCESS = 16 };
+
 // A start that is only misaligned costs one sector more, so it stays under this ratio unless the warp is nearly empty.
 static bool wastes_much(const AccessRecord *access) {
     return 4 * access->cost >= 7 * access->ideal && access->cost - access->ideal > access->requests;
@@ -34,15 +36,19 @@ static bool is_transpose(const LaunchRecord *launch, const AccessRecord *strided
     return false;
 }
 
-static const char *help_for_stride(const LaunchRecord *launch, const AccessRecord *access) {
+static const char *help_for_stride(const LaunchRecord *launch, const AccessRecord *access, uint64_t step) {
     uint64_t warps = dim3_volume(launch->grid) * ((dim3_volume(launch->block) + WARP_SIZE - 1) / WARP_SIZE);
     if (launch->block.x == 1) return "make the block at least 32 wide in x, and let threadIdx.x choose the column";
+    if (step <= WIDEST_ACCESS)
+        return "if a thread uses the elements in between, move them as one vector such as float2; or keep each in an "
+               "array of its own";
     if (is_transpose(launch, access) && (launch->block.y > 1 || launch->grid.y > 1))
         return "this is a transpose, so no launch shape coalesces both sides: go through a tile in shared memory";
     if (launch->block.y > 1)
         return "swap the roles of x and y, in the kernel and in the grid, so that threadIdx.x chooses the column";
     if (access->requests > warps)
-        return "let neighbouring threads take neighbouring elements: start at threadIdx.x, step by blockDim.x";
+        return "let neighbouring threads take neighbouring elements: start at threadIdx.x, step by blockDim.x; if each "
+               "thread sums a row, give the row to a warp and combine with shuffles";
     return "let neighbouring threads take neighbouring elements, or store the data in the order that threads use it";
 }
 
@@ -81,7 +87,7 @@ void uncoalesced_describe(const Draft *draft) {
     } else {
         cause = arena_format(arena, "threadIdx.%c is multiplied by %s", pattern.axis,
                              pattern_stride(arena, &view, &pattern));
-        finding->help = help_for_stride(draft->launch, access);
+        finding->help = help_for_stride(draft->launch, access, step);
     }
     finding->message =
         arena_format(arena, "each warp moves %sx the memory it uses", words_ratio(arena, access->cost, access->ideal));

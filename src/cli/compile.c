@@ -17,7 +17,7 @@ void compile_add_words(const char ***words, const char *const *more, size_t coun
 
 void compile_add_our_flags(const char ***words, Arena *arena, const Gpu *gpu, bool cubin) {
     const char *architecture = arena_format(arena, "-arch=%s_%u", cubin ? "sm" : "compute", gpu_architecture(gpu));
-    const char *ours[] = {architecture, "-lineinfo", "-g", "--no-compress"};
+    const char *ours[] = {architecture, "-lineinfo", "-g", "--no-compress", "-cudadevrt=none"};
     compile_add_words(words, ours, COUNT_OF(ours));
 }
 
@@ -125,8 +125,6 @@ CompileResult compile_program(Session *session, const NvccLine *line, const char
     // link.
     const char *ending[] = {"-cudart",
                             "shared",
-                            "-cudadevrt",
-                            "none",
                             "-o",
                             program,
                             "-L",

@@ -45,6 +45,24 @@ static Option option_named(const char *argument) {
     return option;
 }
 
+// Whether at most `edits` changed, added or dropped letters turn one into the other.
+static bool is_near(const char *a, const char *b, int edits) {
+    while (*a && *a == *b) a++, b++;
+    if ((!*a || *a == '=') && !*b) return true;
+    return edits > 0 && ((*a && is_near(a + 1, b, edits - 1)) || (*b && is_near(a, b + 1, edits - 1)) ||
+                         (*a && *b && is_near(a + 1, b + 1, edits - 1)));
+}
+
+// A slip in one of our options would otherwise go to nvcc, and its value be taken for a file.
+static bool check_spelling(const char *argument, Error *error) {
+    for (Option option = 0; option < OPTION_COUNT && strncmp(argument, "--", 2) == 0; option++) {
+        const char *name = OPTIONS[option].name;
+        if (is_near(argument, name, strlen(name) > strlen("--help") ? 2 : 1))
+            return fail(error, "unknown option '%s'; did you mean %s?", argument, name);
+    }
+    return true;
+}
+
 static bool parse_count(uint64_t *count, Option option, const char *value, uint64_t most, Error *error) {
     char *end;
     long double number = strtold(value, &end);
@@ -106,6 +124,7 @@ bool options_parse(Options *options, char **arguments, bool bare_command, Error 
         }
         Option option = option_named(argument);
         if (option == OPTION_COUNT) {
+            if (!check_spelling(argument, error)) return false;
             if (bare_command) return fail(error, "unknown option '%s'; see warpwise --help", argument);
             arrput(options->compiler, argument);
             if (nvcc_value_follows(argument) && arguments[1]) arrput(options->compiler, *++arguments);

@@ -95,7 +95,20 @@ static void on_host_fault(void *context, const FaultRecord *fault) {
     findings_add_host_fault(((Report *)context)->collector, fault);
 }
 
-static void on_refusal(void *context, const char *message) { report_add_problem(context, message); }
+static void on_refusal(void *context, const char *message) {
+    Report *report = context;
+    Arena scratch = {0};
+    const char *symbol = strstr(message, " _Z");
+    if (symbol) {
+        size_t length = strcspn(++symbol, " ,:;)");
+        message = arena_format(&scratch, "%.*s%s%s", (int)(symbol - message), message,
+                               symbol_demangled(&scratch, arena_string(&scratch, symbol, length)), symbol + length);
+    }
+    if (strstr(message, "no module defines"))
+        message = arena_format(&scratch, "%s; if another source does, add -rdc=true", message);
+    report_add_problem(report, message);
+    arena_release(&scratch);
+}
 
 static void complain_of_patterns(Report *report) {
     Arena *arena = &report->arena;
@@ -146,6 +159,9 @@ const char *report_ending(Report *report) {
     Ending ending = report->ending;
     if (ending.interrupted) return "interrupted: this is the report so far";
     if ((!ending.status && !ending.signal) || arrlen(report->problems)) return NULL;
+    for (size_t i = 0; i < report->finding_count && ending.status == STATUS_FAULT; i++)
+        if (report->findings[i].fault && report->findings[i].fault->kind == FAULT_DEADLOCK)
+            return "a deadlock stops the program, so its later launches were not checked";
     const char *how = ending.signal ? arena_format(&report->arena, "was ended by signal %d (%s)", ending.signal,
                                                    strsignal(ending.signal))
                                     : arena_format(&report->arena, "exited with status %d", ending.status);

@@ -22,7 +22,19 @@ static const char *example_of(Arena *arena, const Type *type) {
         return arena_format(arena, "{%s%s}", list, count > LONGEST_ARRAY ? ", ..." : "");
     }
     if (scalar_is_real(type)) return "1.0";
+    bool is_enum = type->kind == TYPE_SIGNED && !type_scalar_named(type->name);
+    if (is_enum) return "0";
     return type->kind == TYPE_BOOL ? "true" : type->bytes == 1 ? "1" : arena_format(arena, "%d", THREADS);
+}
+
+static bool uses_dynamic_shared(const PtxFunction *kernel) {
+    for (uint32_t i = 0; i < kernel->instruction_count; i++)
+        for (uint32_t j = 0; j < kernel->instructions[i].operand_count; j++) {
+            const PtxOperand *operand = &kernel->instructions[i].operands[j];
+            const PtxVariable *variable = (operand->kind == PTX_ADDRESS ? operand->items : operand)->variable;
+            if (variable && variable->space == PTX_SHARED && variable->is_extern) return true;
+        }
+    return false;
 }
 
 static const char *launch_for(Arena *arena, Names *names, const PtxFunction *kernel) {
@@ -33,8 +45,8 @@ static const char *launch_for(Arena *arena, Names *names, const PtxFunction *ker
     uint32_t block = kernel->required_threads[0] ? kernel->required_threads[0]
                      : kernel->max_threads[0]    ? MIN(kernel->max_threads[0], BLOCK)
                                                  : BLOCK;
-    return arena_format(arena, "%s<<<%u, %u>>>(%s)", symbol_kernel_name(arena, kernel->name), MAX(1, THREADS / block),
-                        block, list);
+    return arena_format(arena, "%s<<<%u, %u%s>>>(%s)", symbol_kernel_name(arena, kernel->name), MAX(1, THREADS / block),
+                        block, uses_dynamic_shared(kernel) ? ", 4096" : "", list);
 }
 
 const char *listing_of_launches(Arena *arena, Names *names, const PtxFunction *const *kernels, size_t count) {
