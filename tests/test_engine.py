@@ -38,6 +38,10 @@ def test_correct_programs_compute_their_results_without_a_fault(check, name):
     verdicts = [line for line in result.stdout.splitlines() if not line.startswith("block ")]
     assert verdicts == [f"{case} ok" for case in re.findall(r'expect\(\s*"([^"]+)"', source.read_text())]
     assert (result.status, result.errors) == (0, [])
+    if name == "idioms":
+        assert {finding["kernel"] for finding in result.findings if finding["rule"] == "race"} == {
+            "reduce_with_volatile"
+        }, "counting on lockstep is a warning"
     if name == "calls":
         printed = [f"block {block}: ab   | 1.50|1099511627776|z|0xff|   7|1|100%" for block in range(2)]
         assert result.stdout.splitlines()[-2:] == printed

@@ -132,7 +132,7 @@ static void add_fault(Findings *findings, uint32_t index) {
     const FaultRecord *fault = &findings->launch->faults[index];
     Site *site = site_at(findings, (Rule)fault->kind, fault->place);
     site->count += fault->count * findings->repeats;
-    Severity severity = fault->made_up ? SEVERITY_WARNING : SEVERITY_ERROR;
+    Severity severity = fault->made_up || fault->needs_lockstep ? SEVERITY_WARNING : SEVERITY_ERROR;
     if (site->example && severity >= site->severity) return;
     site->severity = severity;
     site->fault = index;

@@ -24,6 +24,7 @@ static int compare_causes(const FaultRecord *a, const FaultRecord *b) {
     if (a->kind != b->kind) return (int)a->kind - (int)b->kind;
     if (a->op != b->op) return (int)a->op - (int)b->op;
     if (a->made_up != b->made_up) return (int)a->made_up - (int)b->made_up;
+    if (a->needs_lockstep != b->needs_lockstep) return (int)a->needs_lockstep - (int)b->needs_lockstep;
     return compare_arrays(&a->array, &b->array);
 }
 
@@ -77,7 +78,8 @@ static bool follows_from_race(const FaultRecord *fault, const Fault *faults) {
     if (fault->kind != FAULT_UNINITIALIZED || fault->space != SPACE_SHARED) return false;
     for (ptrdiff_t k = 0; k < arrlen(faults); k++) {
         const FaultRecord *race = &faults[k].record;
-        if (race->kind == FAULT_RACE && !compare_places(&race->other_place, &fault->place)) return true;
+        if (race->kind == FAULT_RACE && !race->needs_lockstep && !compare_places(&race->other_place, &fault->place))
+            return true;
     }
     return false;
 }

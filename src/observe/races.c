@@ -76,8 +76,7 @@ ALWAYS_INLINE bool is_anothers(Stamp earlier, Stamp mine, Stamp phase_start) {
     return (earlier >= phase_start) & (((earlier ^ mine) & THREAD_BITS) != 0);
 }
 
-static bool meant_to_overlap(const Site *a, const Site *b, bool same_warp) {
-    if (same_warp && (a->is_volatile || b->is_volatile)) return true; // the idiom of warp-synchronous code
+static bool meant_to_overlap(const Site *a, const Site *b) {
     if ((a->is_guess && b->kind == OP_ATOMIC) || (b->is_guess && a->kind == OP_ATOMIC)) return true;
     if (!(a->is_strong || a->is_volatile) || !(b->is_strong || b->is_volatile)) return false;
     return a->is_strong || b->is_strong || a->reads_flag || b->reads_flag;
@@ -89,9 +88,14 @@ static void check(const Races *races, size_t cell, Stamp earlier, Stamp mine, co
     if (same_warp && MIN(races->warp_synced[thread], races->warp_synced[other]) > earlier) return;
     if (races->known[thread / WARP_SIZE].before[other / WARP_SIZE] > earlier) return;
     const Site *earlier_site = races->sites[(earlier & (races->tick - 1)) >> SITE_SHIFT];
-    if (meant_to_overlap(site, earlier_site, same_warp)) return;
-    if (!race->lanes)
-        *race = (Race){.earlier_site = earlier_site, .earlier_thread = other, .offset = cell << races->cell_shift};
+    if (meant_to_overlap(site, earlier_site)) return;
+    bool needs_lockstep = same_warp && (site->is_volatile || earlier_site->is_volatile);
+    if (race->lanes && needs_lockstep > race->needs_lockstep) return;
+    if (!race->lanes || needs_lockstep < race->needs_lockstep)
+        *race = (Race){.earlier_site = earlier_site,
+                       .needs_lockstep = needs_lockstep,
+                       .earlier_thread = other,
+                       .offset = cell << races->cell_shift};
     race->lanes |= 1U << thread % WARP_SIZE;
 }
 

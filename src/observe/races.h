@@ -30,6 +30,7 @@ enum { RACES_MAX_SITES = 1 << 16 };
 typedef struct {
     Mask lanes;
     const Site *earlier_site; // that the first of them races with
+    bool needs_lockstep;      // as in FaultRecord
     uint32_t earlier_thread;
     uint32_t offset; // of the cell, in the block's memory
 } Race;

@@ -164,6 +164,7 @@ void codec_fault(Codec *codec, FaultRecord *fault) {
     thread_id(codec, &fault->thread);
     NUMBER(codec, fault->on_host);
     NUMBER(codec, fault->made_up);
+    NUMBER(codec, fault->needs_lockstep);
     free_text(codec, &fault->detail);
     NUMBER(codec, fault->space);
     NUMBER(codec, fault->op);

@@ -73,9 +73,10 @@ typedef struct {
     SourcePlace place; // `file` is NULL where it is not known
     uint64_t count;    // lanes
     ThreadId thread;
-    bool on_host;       // in a runtime call, not a kernel: `thread` means nothing
-    bool made_up;       // the address depended on made-up data
-    const char *detail; // a clause that completes the message, or NULL
+    bool on_host;        // in a runtime call, not a kernel: `thread` means nothing
+    bool made_up;        // the address depended on made-up data
+    bool needs_lockstep; // a race between volatile accesses of one warp, which is harmless while its lanes keep step
+    const char *detail;  // a clause that completes the message, or NULL
 
     // Faults of one access.
     Space space;

@@ -4,6 +4,7 @@
 void report_race(Warp *warp, const Access *access, const Region *region, Race race) {
     const Site *site = access->site;
     FaultRecord fault = {.kind = FAULT_RACE,
+                         .needs_lockstep = race.needs_lockstep,
                          .space = SPACE_SHARED,
                          .op = site->kind,
                          .width = site->width,
