@@ -103,8 +103,9 @@ def test_a_fault_names_its_line_thread_and_element(faults, line_of, kernel, rule
         assert phrase in faults.stderr
 
 
-def test_a_grid_that_is_only_too_large_is_not_called_swapped(faults):
-    (finding,) = faults.findings_in("too_tall")
+@pytest.mark.parametrize("kernel", ["too_tall", "one_dimensional"])
+def test_a_grid_that_is_only_too_large_is_not_called_swapped(faults, kernel):
+    (finding,) = [finding for finding in faults.errors if finding["kernel"] == kernel]
     assert finding["rule"] == "out-of-bounds"
     assert "swapped" not in words(finding)
 

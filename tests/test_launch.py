@@ -162,3 +162,10 @@ def test_an_unknown_instruction_is_named(check, ptx, tmp_path):
     result = check(path, *launches("scale<<<1, 32>>>(32, float[32], 2)"))
     assert result.status == 2
     assert "frobnicate" in result.stderr
+
+
+def test_faults_that_a_pattern_hides_are_counted(check, ptx):
+    both = launches("staged<<<1, 64>>>(float[64])", "scale<<<1, 32>>>(32, float[32], 2)")
+    result = check(ptx, "--kernel", "scale", *both)
+    assert (result.status, result.findings) == (0, [])
+    assert "--kernel hides faults in 1 other launch" in result.stderr

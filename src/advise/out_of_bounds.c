@@ -55,7 +55,7 @@ static bool blame_swapped_grid(const Draft *draft, const ArrayView *view, Axis r
     uint64_t elements = bytes_ahead(&fault->array) / view->element_bytes;
     if (!row.position || index <= column.position || (index - column.position) % row.position) return false;
     uint64_t columns = (index - column.position) / row.position, rows = elements / columns;
-    if (elements % columns || row.blocks == column.blocks) return false;
+    if (elements % columns || rows < 2 || columns < 2 || row.blocks == column.blocks) return false;
     bool swapped = covers(row.blocks, column.threads, columns) && covers(column.blocks, row.threads, rows);
     bool swapped_with_block = covers(row.blocks, row.threads, columns) && covers(column.blocks, column.threads, rows);
     if (!swapped && !swapped_with_block) return false;
@@ -81,7 +81,8 @@ static void blame_launch(const Draft *draft, const ArrayView *view) {
     const ThreadId *id = &fault->thread;
     Axis x = {(uint64_t)id->block.x * launch->block.x + id->thread.x, launch->grid.x, launch->block.x};
     Axis y = {(uint64_t)id->block.y * launch->block.y + id->thread.y, launch->grid.y, launch->block.y};
-    if (blame_swapped_grid(draft, view, y, x, 'x') || blame_swapped_grid(draft, view, x, y, 'y')) return;
+    bool is_2d = y.blocks * y.threads > 1;
+    if (is_2d && (blame_swapped_grid(draft, view, y, x, 'x') || blame_swapped_grid(draft, view, x, y, 'y'))) return;
     if (fault->space != SPACE_GLOBAL || (uint64_t)array_index(view, fault->offset) != x.position) return;
     draft->finding->help =
         arena_format(draft->arena, "the grid has %s for %s: let those past the end skip the access, as in `if (i < n)`",

@@ -74,6 +74,7 @@ static void on_launch(void *context, const LaunchRecord *launch, uint64_t count)
     Report *report = context;
     report->sampled |= launch->sampled;
     KernelRows *kernel = kernel_rows(report, launch->kernel);
+    if (!kernel->selected && launch->fault_count) report->hidden_faulty_launches += count;
     if (!kernel->selected) return;
 
     uint32_t rules = findings_add_launch(report->collector, launch, count);

@@ -43,8 +43,8 @@ typedef struct {
     const char *const *patterns; // stb array: only these kernels, or all if it is empty
     Ending ending;
 
-    KernelRows *kernels; // stb string map, in the order of their first launches
-    uint64_t launches;
+    KernelRows *kernels;                       // stb string map, in the order of their first launches
+    uint64_t launches, hidden_faulty_launches; // the latter by `patterns`
     bool sampled;
     const char **problems; // why the check is incomplete
 

@@ -90,10 +90,12 @@ static const char *find_identifier(const char *line, const Label *label) {
     size_t length = strlen(label->identifier);
     for (const char *at = line; (at = strstr(at, label->identifier)) && !(comment && at > comment); at += length) {
         if ((at > line && (in_word(at[-1]) || at[-1] == '.')) || in_word(at[length])) continue;
-        if (label->is_target) return at;
         size_t whole = subscripted_length(at, length);
-        if (is_assigned(at + whole)) continue;
-        if (found && strncmp(found, at, whole) != 0) return NULL;
+        if (is_assigned(at + whole)) {
+            if (label->is_target) return at;
+            continue;
+        }
+        if (found && !label->is_target && strncmp(found, at, whole) != 0) return NULL;
         if (!found) found = at;
     }
     return found;

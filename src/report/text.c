@@ -53,6 +53,11 @@ static void put_summary(const Page *page) {
         if (warnings > 1) page_put(page, STYLE_PLAIN, "; warnings are ranked by wasted traffic, not by time");
     }
     page_end_line(page);
+    if (report->hidden_faulty_launches) {
+        page_put(page, STYLE_BOLD, "warpwise: --kernel hides faults in %s",
+                 words_count(page->arena, report->hidden_faulty_launches, "other launch"));
+        page_end_line(page);
+    }
     if (!report->sampled) return;
     page_put(page, STYLE_PLAIN, "warpwise: sampled: counts are estimates, and faults in skipped blocks are not seen");
     page_end_line(page);

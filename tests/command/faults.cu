@@ -21,6 +21,8 @@ __global__ void too_tall(int *matrix, int columns) {
     matrix[y * columns + x] = 2;
 }
 
+__global__ void one_dimensional(float *rows) { rows[threadIdx.x * 1000] = 1; }
+
 __global__ void null_store(float *nothing) {
     nothing[threadIdx.x] = 1; // null_store
 }
@@ -88,6 +90,7 @@ int main(int count, char **arguments) {
     underrun<<<1, 32>>>(values + 500, values);
     swapped<<<dim3(2, 4), dim3(32, 32)>>>(matrix, 128);
     too_tall<<<dim3(4, 3), dim3(32, 32)>>>(matrix, 128);
+    one_dimensional<<<4, 256>>>(values);
     null_store<<<1, 32>>>(nullptr);
     crooked<<<1, 32>>>(values);
     stale<<<1, 32>>>(gone);

@@ -21,6 +21,7 @@ static const char *example_of(Arena *arena, const Type *type) {
                                 example_of(arena, type->fields ? type->fields[i].type : type->inner));
         return arena_format(arena, "{%s%s}", list, count > LONGEST_ARRAY ? ", ..." : "");
     }
+    if (type->kind == TYPE_UNKNOWN && type->bytes > sizeof(uint64_t)) return "{...}";
     if (scalar_is_real(type)) return "1.0";
     bool is_enum = type->kind == TYPE_SIGNED && !type_scalar_named(type->name);
     if (is_enum) return "0";
