@@ -82,7 +82,8 @@ def real_nvcc(warpwise, project):
 
 def test_a_build_that_names_the_real_nvcc(warpwise, project):
     build = [real_nvcc(warpwise, project), "-arch=sm_61", "-DSTRIDE=8", "spread.cu", "main.cpp"]
-    assert warpwise("exec", *build, cwd=project).status == 0
+    # nvcc crashes on the ASan that a sanitized build preloads.
+    assert warpwise("exec", "env", "-u", "LD_PRELOAD", *build, cwd=project).status == 0
     (finding,) = warpwise("exec", "./a.out", "64", cwd=project).findings
     assert (finding["rule"], finding["line"], finding["array"]) == ("uncoalesced", 2, "argument 1")
 
