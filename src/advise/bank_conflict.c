@@ -87,14 +87,12 @@ static const char *help_for_stride(const Draft *draft, const ArrayView *view, co
 void bank_conflict_describe(const Draft *draft) {
     Arena *arena = draft->arena;
     Finding *finding = draft->finding;
-    const AccessRecord *access = waste_label(draft, bank_conflict_waste);
-    ArrayView view = draft_view(draft, &access->array, access->width);
-    Pattern pattern = pattern_of(draft->launch, access);
-    uint64_t step = (uint64_t)llabs(pattern.stride);
+    Waste worst = waste_label(draft, bank_conflict_waste);
+    const AccessRecord *access = worst.access;
 
-    if (pattern.regular && step > access->width)
-        finding->help = help_for_stride(draft, &view, access, step);
-    else if (pattern.regular && pattern.run < WARP_SIZE)
+    if (worst.pattern.regular && worst.step > access->width)
+        finding->help = help_for_stride(draft, &worst.view, access, worst.step);
+    else if (worst.pattern.regular && worst.pattern.run < WARP_SIZE)
         finding->help = "a warp spans several rows of this narrow block: make the block 32 wide, or choose a row "
                         "length that starts each of them in other banks";
     else
@@ -102,6 +100,6 @@ void bank_conflict_describe(const Draft *draft) {
 
     finding->message = arena_format(arena, "each warp takes %sx the passes it needs through shared memory",
                                     words_ratio(arena, access->cost, access->ideal));
-    draft_note(draft, arena_format(arena, "%s: %s", pattern_sentence(arena, &view, access),
-                                   cause_of(arena, &view, access, &pattern)));
+    draft_note(draft, arena_format(arena, "%s: %s", pattern_sentence(arena, &worst.view, access),
+                                   cause_of(arena, &worst.view, access, &worst.pattern)));
 }

@@ -1,8 +1,8 @@
 // Between the collector of findings and the rules. A rule weighs each launch as it passes, which must be cheap, and
 // puts one kept example into words at the end.
 #pragma once
-#include "advise/arrays.h"
 #include "advise/findings.h"
+#include "advise/pattern.h"
 
 // The first rules are the FaultKinds.
 typedef enum {
@@ -34,8 +34,16 @@ typedef uint64_t WasteMeasure(const LaunchRecord *launch, const AccessRecord *ac
 WasteMeasure uncoalesced_waste, bank_conflict_waste;
 // An access that wastes less than this is too small a part of its launch to mention.
 uint64_t waste_threshold(const LaunchRecord *launch, WasteMeasure *measure);
+
+typedef struct {
+    const AccessRecord *access;
+    ArrayView view;
+    Pattern pattern;
+    uint64_t step; // the stride's size
+} Waste;
+
 // Labels the wasteful accesses on the finding's line, and returns the worst.
-const AccessRecord *waste_label(const Draft *draft, WasteMeasure *measure);
+Waste waste_label(const Draft *draft, WasteMeasure *measure);
 
 // The traffic that the idle part of the card could have moved meanwhile, or 0.
 double underfilled_waste(const LaunchRecord *launch, const Gpu *gpu);

@@ -55,41 +55,39 @@ static const char *help_for_stride(const LaunchRecord *launch, const AccessRecor
 void uncoalesced_describe(const Draft *draft) {
     Arena *arena = draft->arena;
     Finding *finding = draft->finding;
-    const AccessRecord *access = waste_label(draft, uncoalesced_waste);
-    ArrayView view = draft_view(draft, &access->array, access->width);
-    Pattern pattern = pattern_of(draft->launch, access);
-    uint64_t step = (uint64_t)llabs(pattern.stride);
-    const Type *element = view.item ? type_without_arrays(view.item) : NULL;
+    Waste worst = waste_label(draft, uncoalesced_waste);
+    const AccessRecord *access = worst.access;
+    const Type *element = worst.view.item ? type_without_arrays(worst.view.item) : NULL;
 
     const char *cause;
     if (pattern_spans_allocations(access)) {
         cause = "each follows a pointer of its own";
         finding->help =
             "keep the data in one allocation, laid out so that neighbouring threads take neighbouring elements";
-    } else if (!pattern.regular) {
+    } else if (!worst.pattern.regular) {
         cause = "there is no fixed stride";
         finding->help = access->op == OP_ATOMIC
                             ? "gather each block's updates in shared memory, then add them to global memory in order"
                             : "sort or group the indices, so that neighbouring threads touch neighbouring elements";
-    } else if (element && element->kind == TYPE_STRUCT && step == element->bytes && step > access->width) {
-        cause = arena_format(arena, "each takes %u of the %s of a %s", access->width, words_count(arena, step, "byte"),
-                             element->name);
+    } else if (element && element->kind == TYPE_STRUCT && worst.step == element->bytes && worst.step > access->width) {
+        cause = arena_format(arena, "each takes %u of the %s of a %s", access->width,
+                             words_count(arena, worst.step, "byte"), element->name);
         finding->help =
             "keep each field in an array of its own, or align the struct to 8 or 16 bytes and move it whole";
-    } else if (step <= access->width && pattern.run < WARP_SIZE) {
-        cause = arena_format(arena, "the block is %u wide, so a warp is spread over %u rows", pattern.run,
-                             (WARP_SIZE + pattern.run - 1) / pattern.run);
+    } else if (worst.step <= access->width && worst.pattern.run < WARP_SIZE) {
+        cause = arena_format(arena, "the block is %u wide, so a warp is spread over %u rows", worst.pattern.run,
+                             (WARP_SIZE + worst.pattern.run - 1) / worst.pattern.run);
         finding->help = "make the block 32 wide in x, or a multiple of that";
-    } else if (step <= access->width) {
+    } else if (worst.step <= access->width) {
         cause = "the lanes take short runs that lie far apart";
         finding->help =
             "let more neighbouring threads share each row, so that every run fills whole sectors of 32 bytes";
     } else {
-        cause = arena_format(arena, "threadIdx.%c is multiplied by %s", pattern.axis,
-                             pattern_stride(arena, &view, &pattern));
-        finding->help = help_for_stride(draft->launch, access, step);
+        cause = arena_format(arena, "threadIdx.%c is multiplied by %s", worst.pattern.axis,
+                             pattern_stride(arena, &worst.view, &worst.pattern));
+        finding->help = help_for_stride(draft->launch, access, worst.step);
     }
     finding->message =
         arena_format(arena, "each warp moves %sx the memory it uses", words_ratio(arena, access->cost, access->ideal));
-    draft_note(draft, arena_format(arena, "%s: %s", pattern_sentence(arena, &view, access), cause));
+    draft_note(draft, arena_format(arena, "%s: %s", pattern_sentence(arena, &worst.view, access), cause));
 }

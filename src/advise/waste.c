@@ -3,6 +3,8 @@
 #include "advise/words.h"
 #include "base/containers.h"
 
+#include <stdlib.h>
+
 enum {
     LEAST_WASTE = 16,     // sectors or wavefronts in a launch
     SHARE_OF_LAUNCH = 10, // a rule's waste must be a tenth of the launch's traffic
@@ -27,11 +29,11 @@ uint64_t waste_threshold(const LaunchRecord *launch, WasteMeasure *measure) {
     return MAX(1, worst / SHARE_OF_WORST);
 }
 
-const AccessRecord *waste_label(const Draft *draft, WasteMeasure *measure) {
+Waste waste_label(const Draft *draft, WasteMeasure *measure) {
     const LaunchRecord *launch = draft->launch;
     Arena *arena = draft->arena;
     uint64_t threshold = waste_threshold(launch, measure), most = 0;
-    const AccessRecord *worst = NULL;
+    Waste worst = {0};
     for (uint32_t i = 0; i < launch->access_count; i++) {
         const AccessRecord *access = &launch->accesses[i];
         uint64_t waste = measure(launch, access);
@@ -43,7 +45,8 @@ const AccessRecord *waste_label(const Draft *draft, WasteMeasure *measure) {
         draft_label(draft, (Label){access->place, view.identifier, access->op != OP_LOAD, text});
         if (waste <= most) continue;
         most = waste;
-        worst = access;
+        Pattern pattern = pattern_of(launch, access);
+        worst = (Waste){access, view, pattern, (uint64_t)llabs(pattern.stride)};
         draft->finding->array = view.name;
     }
     return worst;
