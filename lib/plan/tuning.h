@@ -43,7 +43,7 @@ enum {
     /* DRAM works best with no more in flight than it needs. So a copy takes tiles of half the size, and only so many of
      * them on a multiprocessor, if that adds no more than this percentage of waste. */
     HALF_TILES_RESIDENT = 4,
-    HALF_TILE_PERCENT = 7,
+    HALF_TILE_PERCENT = 12,
 
     /* Rows that a sum or scan wants before its tiles grow along the axis. */
     NARROWEST_SCAN_ROW = 128,
