@@ -150,6 +150,7 @@ bool ww_plan_sum(ww_plan *plan, const ww_problem *problem) {
     second.axes[own].extent = splits;
     int64_t bytes = second.size;
     for (int axis = 0; axis <= own; axis++) {
+        if (axis == own && bytes >= LONG_RAGGED_ROW) bytes = round_up(bytes, WW_CACHE_LINE);
         second.axes[axis].stride[1] = bytes;
         if (axis != own) first.axes[axis].stride[0] = bytes;
         bytes *= second.axes[axis].extent;

@@ -112,7 +112,9 @@ static void check_long_recurrence(int64_t rows, int64_t columns) {
             norm += exact * exact;
         }
     }
-    assert_true(sqrt(error / norm) < 1e-4);
+    /* A term lingers for 20000 steps, so moving every factor by half a unit in the last place would change this much.
+     */
+    assert_true(sqrt(error / norm) < 20000 * 0x1p-25);
     void *host[] = {factors, terms, first, again}, *device[] = {a.data, x.data, y.data};
     for (int i = 0; i < 4; i++) test_free(host[i]);
     for (int i = 0; i < 3; i++) assert_cuda(cudaFree(device[i]));
