@@ -16,9 +16,7 @@ BUILDS = {"native": {}, "baseline": {"GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX2"}
 
 
 def recorded(name):
-    return dict(
-        line.split("\t") for line in (program.DATA / name).read_text().splitlines()
-    )
+    return dict(line.split("\t") for line in (program.DATA / name).read_text().splitlines())
 
 
 @pytest.fixture(scope="module", params=BUILDS)
@@ -44,11 +42,7 @@ def results(request, check, tmp_path_factory):
 def test_results_are_the_gpus_bit_for_bit(results, group):
     expected = recorded("h100-exact.tsv")
     forms = program.FORMS[group]
-    assert [
-        form.name
-        for form in forms
-        if program.digest(form, results[form.name]) != expected[form.name]
-    ] == []
+    assert [form.name for form in forms if program.digest(form, results[form.name]) != expected[form.name]] == []
 
 
 def is_close(name, kind, ours, gpus):
@@ -56,9 +50,7 @@ def is_close(name, kind, ours, gpus):
     opcode = name.split(".")[0]
     if kind == "f32" and opcode in ("sin", "cos", "lg2", "tanh"):
         x, y = struct.unpack("<2f", struct.pack("<2I", ours, gpus))
-        relative, absolute = {"lg2": (2**-22, 2**-22), "tanh": (2**-11, 0)}.get(
-            opcode, (0, 2**-20.5)
-        )
+        relative, absolute = {"lg2": (2**-22, 2**-22), "tanh": (2**-11, 0)}.get(opcode, (0, 2**-20.5))
         return ours == gpus or math.isclose(x, y, rel_tol=relative, abs_tol=absolute)
     last_places = 2 if kind == "f32" and opcode in ("div", "rsqrt", "ex2") else 1
     return abs(ours - gpus) <= last_places << (32 if name.endswith("ftz.f64") else 0)
@@ -71,9 +63,7 @@ def test_approximate_results_are_within_the_manuals_error(results):
         gpus = program.values(data[at * program.COLUMN : (at + 1) * program.COLUMN])
         kind = form.outputs[0].removesuffix("x2")
         bits = bits_of(kind)
-        for our_word, gpu_word in zip(
-            program.values(results[form.name]), gpus, strict=True
-        ):
+        for our_word, gpu_word in zip(program.values(results[form.name]), gpus, strict=True):
             for shift in range(0, bits_of(form.outputs[0]), bits):
                 ours, gpu = (our_word >> shift) % 2**bits, (gpu_word >> shift) % 2**bits
                 if not is_close(form.name, kind, ours, gpu) and not (

@@ -17,26 +17,18 @@ def total(rows, *fields):
 
 
 def faults(run, kernel):
-    return {
-        (error["rule"], error["line"])
-        for error in run.errors
-        if error["kernel"] == kernel
-    }
+    return {(error["rule"], error["line"]) for error in run.errors if error["kernel"] == kernel}
 
 
 def test_a_global_fragment_is_four_requests_of_half_used_sectors(run, line_of):
     for factor in ("left", "right"):
         rows = run.accesses("from_global", op="load", line=line_of(SOURCE, factor))
         assert total(rows, "requests", "sectors", "ideal_sectors") == (4, 32, 16)
-    assert total(
-        run.accesses("from_global", op="store"), "requests", "sectors", "ideal_sectors"
-    ) == (4, 32, 32)
+    assert total(run.accesses("from_global", op="store"), "requests", "sectors", "ideal_sectors") == (4, 32, 32)
 
 
 @pytest.mark.parametrize(("kernel", "wavefronts"), [("unpadded", 32), ("padded", 4)])
-def test_a_shared_fragment_is_one_request_whose_rows_can_conflict(
-    run, line_of, kernel, wavefronts
-):
+def test_a_shared_fragment_is_one_request_whose_rows_can_conflict(run, line_of, kernel, wavefronts):
     for factor in ("left", "right"):
         rows = run.accesses(kernel, op="load", line=line_of(SOURCE, factor))
         assert total(rows, "requests", "wavefronts", "ideal_wavefronts") == (
@@ -51,12 +43,8 @@ def test_padding_that_reaches_only_unused_outputs_is_no_fault(run, kernel):
     assert faults(run, kernel) == set()
 
 
-@pytest.mark.parametrize(
-    ("kernel", "factor"), [("row_missing", "left"), ("column_missing", "right")]
-)
-def test_an_uninitialized_factor_that_reaches_an_output_is_reported_at_its_load(
-    run, line_of, kernel, factor
-):
+@pytest.mark.parametrize(("kernel", "factor"), [("row_missing", "left"), ("column_missing", "right")])
+def test_an_uninitialized_factor_that_reaches_an_output_is_reported_at_its_load(run, line_of, kernel, factor):
     assert faults(run, kernel) == {("uninitialized", line_of(SOURCE, factor))}
 
 

@@ -26,9 +26,5 @@ def test_each_lane_reads_its_own_texture_and_past_the_end_is_zero(run):
     ],
 )
 def test_faults_are_reported_on_their_lines(run, line_of, kernel, rule, comment):
-    found = [
-        (error["rule"], error["line"])
-        for error in run.errors
-        if error["kernel"] == kernel
-    ]
+    found = [(error["rule"], error["line"]) for error in run.errors if error["kernel"] == kernel]
     assert found == [(rule, line_of(SOURCE, comment))]

@@ -150,6 +150,7 @@ static bool find_on_surface(const Fetch *fetch, const uint32_t *const rows[AXES]
     uint64_t offset = 0, end = steps[2] * texture->depth;
     bool is_outside = false;
     for (int axis = 0; axis < AXES; axis++) {
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the caller gives a row for every axis
         int64_t at = (int32_t)rows[axis][lane];
         if (access->outside == OUTSIDE_CLAMPS) at = MAX(MIN(at, last[axis]), 0);
         is_outside |= at < 0 || at > last[axis];

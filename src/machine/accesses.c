@@ -133,6 +133,7 @@ static bool find_loop(const PtxFunction *function, uint32_t index, Stream *loop)
 static bool find_step(const PtxFunction *function, const Stream *loop, const PtxOperand *of, int depth,
                       uint32_t *step) {
     *step = 0;
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): ptxas has accepted the instruction, so it has its operands
     uint32_t writer = of->kind == PTX_REGISTER ? last_writer(function, loop->first, loop->last, of->index) : NO_WRITER;
     if (writer == NO_WRITER) return true;
 

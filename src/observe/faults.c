@@ -74,11 +74,12 @@ static int compare_uses(const void *left, const void *right) {
 }
 
 // A load that ran ahead of its store is a race. That it then found nothing there is the same fault.
-static bool follows_from_race(const FaultRecord *fault, const Fault *faults) {
+static bool follows_from_race(const FaultRecord *fault, const FaultRecord *records) {
     if (fault->kind != FAULT_UNINITIALIZED || fault->space != SPACE_SHARED) return false;
-    for (ptrdiff_t k = 0; k < arrlen(faults); k++) {
-        const FaultRecord *race = &faults[k].record;
-        if (race->kind == FAULT_RACE && !race->needs_lockstep && !compare_places(&race->other_place, &fault->place))
+    for (const FaultRecord *race = records; race < records + arrlen(records); race++) {
+        bool same_block = !memcmp(&race->thread.block, &fault->thread.block, sizeof(Dim3));
+        if (race->kind == FAULT_RACE && !race->needs_lockstep && same_block &&
+            !compare_places(&race->other_place, &fault->place))
             return true;
     }
     return false;
@@ -90,9 +91,12 @@ void fault_log_merge(FaultLog *log, FaultRecord **records) {
         const FaultRecord *fault = &log->faults[k].record;
         if (arrlen(*records) && !compare_rows(&arrlast(*records), fault))
             arrlast(*records).count += fault->count;
-        else if (!follows_from_race(fault, log->faults))
+        else
             arrput(*records, *fault);
     }
+    // Only now, since which examples there were before depends on how blocks fell to workers.
+    for (ptrdiff_t k = arrlen(*records); k-- > 0;)
+        if (follows_from_race(&(*records)[k], *records)) arrdel(*records, k);
 
     if (!arrlen(log->made_up)) return;
     qsort(log->made_up, arrlenu(log->made_up), sizeof(MadeUpUse), compare_uses);

@@ -20,10 +20,7 @@ class Form:
 
 def spellings(pattern):
     """'add{|.sat}.{a|b}' gives add.a, add.b, add.sat.a and add.sat.b."""
-    pieces = [
-        piece.split("|") if at % 2 else [piece]
-        for at, piece in enumerate(re.split("[{}]", pattern))
-    ]
+    pieces = [piece.split("|") if at % 2 else [piece] for at, piece in enumerate(re.split("[{}]", pattern))]
     return ["".join(choice) for choice in itertools.product(*pieces)]
 
 
@@ -46,10 +43,7 @@ def forms(pattern, signature, operands=None):
         types = dict(zip("TUV", TYPE.findall(name), strict=False))
         if "W" in signature:
             types["W"] = types["T"][0] + str(2 * int(types["T"][1:]))
-        outputs, inputs = (
-            [types.get(kind, kind) for kind in side.split()]
-            for side in signature.split("<")
-        )
+        outputs, inputs = ([types.get(kind, kind) for kind in side.split()] for side in signature.split("<"))
         plain = [
             "|".join(f"o{at}" for at in range(len(outputs))),
             *(f"i{at}" for at in range(len(inputs))),
@@ -89,9 +83,7 @@ def integer_forms():
     yield from forms("{abs|neg}.{s16|s32|s64}", UNARY)
     yield from forms("{dp4a|dp2a.lo|dp2a.hi}." + f"{WORD}.{WORD}", "u32 < T U u32")
     yield from forms("{div|min|mul.hi}.{s16|u16}", UNARY, "o0, i0, -3")
-    for kind, first, second in itertools.product(
-        ("u32", "s64"), ("add", "sub"), ("addc", "subc")
-    ):
+    for kind, first, second in itertools.product(("u32", "s64"), ("add", "sub"), ("addc", "subc")):
         text = f"{first}.cc.{kind} o0, i0, i1; {second}.cc.{kind} o1, i2, i1; {second}.{kind} o2, 0, 0"
         yield from sequence(text, f"{kind} {kind} {kind} < {kind} {kind} {kind}")
     for kind in ("u32", "s32", "u64", "s64"):
@@ -102,9 +94,7 @@ def integer_forms():
             f"mov.{kind} o0, i0; @!i2 add.{kind} o0, o0, i1",
             f"{kind} < {kind} {kind} pred",
         )
-    yield from sequence(
-        "mov.pred o0, i2; @i3 setp.lt.s32 o0, i0, i1", "pred < s32 s32 pred pred"
-    )
+    yield from sequence("mov.pred o0, i2; @i3 setp.lt.s32 o0, i0, i1", "pred < s32 s32 pred pred")
 
 
 def bit_forms():
@@ -113,9 +103,7 @@ def bit_forms():
     yield from forms("cnot." + BITS, UNARY)
     for table in (0x80, 0x96, 0xE8, 0xCA, 0x1B):
         yield from forms("lop3.b32", TERNARY, f"o0, i0, i1, i2, {table}")
-    yield from forms(
-        "lop3.{and|or}.b32", "T pred < T T T pred", "o0|o1, i0, i1, i2, 0x80, i3"
-    )
+    yield from forms("lop3.{and|or}.b32", "T pred < T T T pred", "o0|o1, i0, i1, i2, 0x80, i3")
     for shift in ("shl." + BITS, "shr." + BITS, "shr." + INTEGER):
         yield from forms(shift, "T < T count")
     for count in (0, 5, 16, 31, 32, 63, 64):
@@ -146,9 +134,7 @@ def comparison_forms():
     yield from forms("setp.{lo|ls|hi|hs}.u32", "pred < T T")
     yield from forms("setp.{eq|ne}." + BITS, "pred < T T")
     yield from forms(f"setp.{FLOAT_TEST}." + "{f32|ftz.f32|f64|f16|bf16}", "pred < T T")
-    yield from forms(
-        "setp.{lt|neu}.{f16x2|ftz.f16x2|bf16x2|f32}", "pred pred < T T", "o0|o1, i0, i1"
-    )
+    yield from forms("setp.{lt|neu}.{f16x2|ftz.f16x2|bf16x2|f32}", "pred pred < T T", "o0|o1, i0, i1")
     yield from forms(
         "setp.le.{and|or|xor}.{s32|f32|f16x2}",
         "pred pred < T T pred",
@@ -160,9 +146,7 @@ def comparison_forms():
         "set.{ltu|ge}.{f16.f16|f16.f32|u16.f16|s32.f16|bf16.f32|u32.bf16|ftz.f16.f16}",
         "T < U U",
     )
-    yield from forms(
-        "set.{ltu|eq}.{f16x2.f16x2|u32.f16x2|bf16x2.bf16x2|s32.bf16x2}", "T < U U"
-    )
+    yield from forms("set.{ltu|eq}.{f16x2.f16x2|u32.f16x2|bf16x2.bf16x2|s32.bf16x2}", "T < U U")
     yield from forms("set.ne.{and|xor}.u32.s32", "T < U U pred")
     yield from forms("selp.{b16|u32|f32|s64|f64}", "T < T T pred")
     yield from forms("slct.{b16|u32|b64}.{s32|f32}", "T < T T U")
@@ -181,9 +165,7 @@ def float_forms():
     yield from forms("mad.rn.{f32|f64}", TERNARY)
     yield from forms(f"div.{ROUND}." + "{f32|ftz.f32|f64}", BINARY)
     yield from forms("{rcp|sqrt}." + ROUND + ".{f32|ftz.f32|f64}", UNARY)
-    yield from forms(
-        "{abs|neg}.{f32|ftz.f32|f64|f16|f16x2|ftz.f16x2|bf16|bf16x2}", UNARY
-    )
+    yield from forms("{abs|neg}.{f32|ftz.f32|f64|f16|f16x2|ftz.f16x2|bf16|bf16x2}", UNARY)
     yield from forms("{min|max}{|.ftz}{|.NaN}{|.xorsign.abs}.{f32|f16|f16x2}", BINARY)
     yield from forms("{min|max}{|.NaN}{|.xorsign.abs}." + BFLOAT, BINARY)
     yield from forms("{min|max}.f64", BINARY)
@@ -207,36 +189,27 @@ def conversion_forms():
     yield from forms("cvt.{s8|u8|s16|u16}.{s32|u64}", "s64 < U", "o0, i0")
     yield from forms("cvt.s32.{s8|u8|s16|u16}", "T < u64", "o0, i0")
     yield from forms("cvt.sat.{u8|s8|u16|s16}.{u32|s32|u64|s64}", convert)
-    yield from forms(
-        "cvt.sat.{u8.s8|s8.u8|u8.s16|s8.u16|u16.s8|u32.s16|u64.s8|s16.u16}", convert
-    )
+    yield from forms("cvt.sat.{u8.s8|s8.u8|u8.s16|s8.u16|u16.s8|u32.s16|u64.s8|s16.u16}", convert)
     yield from forms(
         "cvt.sat.{u32.s32|s32.u32|u64.s32|u32.u64|u32.s64|s32.u64|s32.s64|u64.s64|s64.u64}",
         convert,
     )
-    yield from forms(
-        f"cvt.{ROUND}." + "{f16|bf16|f32|f64}.{u16|s16|u32|s32|u64|s64}", convert
-    )
+    yield from forms(f"cvt.{ROUND}." + "{f16|bf16|f32|f64}.{u16|s16|u32|s32|u64|s64}", convert)
     yield from forms("cvt.rn.{f16|f32|f64}.{u8|s8}", convert)
     yield from forms("cvt.rn.sat.{f16|f32|f64}.s32", convert)
     yield from forms(f"cvt.{WHOLE}.{ANY_INTEGER}." + "{f16|f32|f64}", convert)
     yield from forms(f"cvt.{WHOLE}." + "{u16|s16|u32|s32|u64|s64}.bf16", convert)
     yield from forms(f"cvt.{WHOLE}.ftz." + "{s32|u64|f32}.f32", convert)
-    yield from forms(
-        f"cvt.{WHOLE}." + "{f16.f16|bf16.bf16|f32.f32|f64.f64|sat.f32.f32}", convert
-    )
+    yield from forms(f"cvt.{WHOLE}." + "{f16.f16|bf16.bf16|f32.f32|f64.f64|sat.f32.f32}", convert)
     yield from forms("cvt{|.ftz}{|.sat}.{f32.f32|f64.f32|f32.f16}", convert)
     yield from forms("cvt{|.sat}.{f64.f64|f16.f16|f64.f16}", convert)
     yield from forms("cvt.{f32.bf16|ftz.f32.bf16|f64.bf16|f16.bf16|bf16.f16}", convert)
     yield from forms(
-        f"cvt.{ROUND}."
-        + "{f16.f32|bf16.f32|f16.f64|bf16.f64|f32.f64|ftz.f32.f64|ftz.f16.f32}",
+        f"cvt.{ROUND}." + "{f16.f32|bf16.f32|f16.f64|bf16.f64|f32.f64|ftz.f32.f64|ftz.f16.f32}",
         convert,
     )
     yield from forms("cvt.rn.sat.{f16.f32|f32.f64|f16.f64}", convert)
-    yield from forms(
-        "cvt.{rn|rz}{.relu|.satfinite|.relu.satfinite}.{f16|bf16}.f32", convert
-    )
+    yield from forms("cvt.{rn|rz}{.relu|.satfinite|.relu.satfinite}.{f16|bf16}.f32", convert)
     yield from forms("cvt.{rn|rz}{|.relu}{|.satfinite}.{f16x2|bf16x2}.f32", "T < U U")
     yield from forms("cvt.{rna|rna.satfinite|rn|rz|rn.relu|rz.relu}.tf32.f32", convert)
     yield from forms("cvt.rn.satfinite{|.relu}.{e4m3x2|e5m2x2}.f32", "T < U U")
@@ -252,16 +225,10 @@ def video_forms():
     # On an H100 the scalar ones are emulated, and depart from the manual where a value outgrows 32 bits, and in
     # merging into a half or saturating a byte. The engine follows the manual, so those forms are left out.
     yield from forms("{vadd|vsub|vabsdiff|vmin|vmax}." + signs, two)
-    yield from forms(
-        "{vadd|vsub|vabsdiff|vmin|vmax}.{s32.s32.s32|s32.u32.s32}.sat", two
-    )
-    yield from forms(
-        "{vabsdiff|vmax}.{u32.u32.u32|s32.s32.s32}{.add|.min|.max|.sat.add}", three
-    )
+    yield from forms("{vadd|vsub|vabsdiff|vmin|vmax}.{s32.s32.s32|s32.u32.s32}.sat", two)
+    yield from forms("{vabsdiff|vmax}.{u32.u32.u32|s32.s32.s32}{.add|.min|.max|.sat.add}", three)
     yield from forms("vadd.{u32.u32.s32|s32.s32.u32}", three, "o0.b1, i0.h1, i1.b3, i2")
-    yield from forms(
-        "{vshl|vshr}.{u32.u32|s32.s32}.u32.{clamp|wrap}", "u32 < u32 count"
-    )
+    yield from forms("{vshl|vshr}.{u32.u32|s32.s32}.u32.{clamp|wrap}", "u32 < u32 count")
     yield from forms("{vshl|vshr}.u32.u32.u32.clamp.add", "u32 < u32 count u32")
     yield from forms("vmad." + signs + "{|.po}", three)
     yield from forms("vmad.s32.s32.s32{.sat|.shr7|.sat.shr15}", three)
@@ -275,6 +242,4 @@ def video_forms():
     )
     yield from forms("vset{2|4}.{u32.u32|s32.s32}.{eq|ne|lt|le|gt|ge}{|.add}", three)
     yield from forms("vsub2.s32.s32.u32{.sat|.add}", three, "o0.h1, i0.h02, i1.h13, i2")
-    yield from forms(
-        "vmin4.s32.u32.s32{|.add}", three, "o0.b20, i0.b7140, i1.b2266, i2"
-    )
+    yield from forms("vmin4.s32.u32.s32{|.add}", three, "o0.b20, i0.b7140, i1.b2266, i2")

@@ -26,11 +26,7 @@ def dimensions(shape):
 
 def product(name, kinds, counts):
     """Kinds and register counts are those of D, A, B and C."""
-    inputs = [
-        kind
-        for kind, count in zip(kinds[1:], counts[1:], strict=True)
-        for _ in range(count)
-    ]
+    inputs = [kind for kind, count in zip(kinds[1:], counts[1:], strict=True) for _ in range(count)]
     operands = [
         vector("o", 0, counts[0]),
         *(vector("i", sum(counts[1:at]), counts[at]) for at in (1, 2, 3)),
@@ -64,19 +60,14 @@ def mma_forms():
         kinds = [word for word in tail.split(".")[1:] if word[-1].isdigit()]
         copies = 4 if (m, kinds[1]) == (8, "f16") else 1
         counts = [
-            registers(copies * size, kind)
-            for size, kind in zip((m * n, m * k, k * n, m * n), kinds, strict=True)
+            registers(copies * size, kind) for size, kind in zip((m * n, m * k, k * n, m * n), kinds, strict=True)
         ]
         yield product("mma.sync.aligned." + tail, kinds, counts)
 
 
 def wmma_registers(matrix, shape, kind):
     m, n, k = dimensions(shape)
-    return (
-        8
-        if kind == "f16" and matrix in "ab"
-        else registers({"a": m * k, "b": k * n}.get(matrix, m * n), kind)
-    )
+    return 8 if kind == "f16" and matrix in "ab" else registers({"a": m * k, "b": k * n}.get(matrix, m * n), kind)
 
 
 SHAPES = "{m16n16k16|m32n8k16|m8n32k16}"
@@ -84,21 +75,13 @@ SHAPES = "{m16n16k16|m32n8k16|m8n32k16}"
 
 def wmma_product_forms():
     patterns = [
-        "{row|col}.{row|col}."
-        + SHAPES
-        + ".{f32.f32|f16.f16|f32.bf16.bf16.f32|s32.s8.s8.s32}",
+        "{row|col}.{row|col}." + SHAPES + ".{f32.f32|f16.f16|f32.bf16.bf16.f32|s32.s8.s8.s32}",
         "row.col." + SHAPES + ".{f32.f16|f16.f32|s32.u8.u8.s32.satfinite}",
         "{row|col}.{row|col}.{m16n16k8.f32.tf32.tf32.f32|m8n8k4.f64.f64.f64.f64}",
         "row.col.{m8n8k4.rm.f64.f64.f64.f64|m8n8k32.s32.s4.s4.s32|m8n8k32.s32.u4.u4.s32.satfinite}",
     ]
-    names = [
-        name
-        for pattern in patterns
-        for name in spellings("wmma.mma.sync.aligned." + pattern)
-    ]
-    for name in names + spellings(
-        "wmma.mma.{xor|and}.popc.sync.aligned.row.col.m8n8k128.s32.b1.b1.s32"
-    ):
+    names = [name for pattern in patterns for name in spellings("wmma.mma.sync.aligned." + pattern)]
+    for name in names + spellings("wmma.mma.{xor|and}.popc.sync.aligned.row.col.m8n8k128.s32.b1.b1.s32"):
         shape, *kinds = (word for word in name.split(".") if word[-1].isdigit())
         kinds = kinds if len(kinds) == 4 else [kinds[0], "f16", "f16", kinds[1]]
         yield product(
@@ -106,9 +89,7 @@ def wmma_product_forms():
             kinds,
             [
                 wmma_registers(*pair, kind)
-                for pair, kind in zip(
-                    [(matrix, shape) for matrix in "dabc"], kinds, strict=True
-                )
+                for pair, kind in zip([(matrix, shape) for matrix in "dabc"], kinds, strict=True)
             ],
         )
 
@@ -123,9 +104,7 @@ def wmma_load_forms():
         "{a.sync.aligned.row|b.sync.aligned.col}.{m8n8k32SPACE.s4|m8n8k128SPACE.b1}",
     ]
     for pattern in patterns:
-        for tail, space in itertools.product(
-            spellings(pattern), (".global", ".shared")
-        ):
+        for tail, space in itertools.product(spellings(pattern), (".global", ".shared")):
             name = "wmma.load." + tail.replace("SPACE", space)
             words = name.split(".")
             count = wmma_registers(words[2], words[6], words[-1])
@@ -147,9 +126,7 @@ def wmma_load_forms():
 def stored(name, kinds, text):
     text = f"""st.shared.b64 [mine], 0; bar.sync 0; setp.ge.u32 flag, thread, 32; @flag bra stored; {text}
         stored: bar.sync 0; ld.shared.b64 o0, [mine];"""
-    return Form(
-        name, text, kinds, ["b64"], [(memory_column, at) for at in range(len(kinds))]
-    )
+    return Form(name, text, kinds, ["b64"], [(memory_column, at) for at in range(len(kinds))])
 
 
 def wmma_store_forms():

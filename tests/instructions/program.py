@@ -102,23 +102,15 @@ def write(folder):
         "LAUNCHES",
         " ".join(f"run_{group}<<<1, {THREADS}>>>(in, out);" for group in FORMS),
     )
-    main = main.replace("OPERAND_BYTES", str(len(columns) * COLUMN)).replace(
-        "RESULT_BYTES", str(outputs * COLUMN)
-    )
-    (folder / "forms.cu").write_text(
-        "#include <stdio.h>\n#include <stdlib.h>\n" + "".join(kernels) + main
-    )
+    main = main.replace("OPERAND_BYTES", str(len(columns) * COLUMN)).replace("RESULT_BYTES", str(outputs * COLUMN))
+    (folder / "forms.cu").write_text("#include <stdio.h>\n#include <stdlib.h>\n" + "".join(kernels) + main)
     (folder / "operands.bin").write_bytes(b"".join(map(column_bytes, columns)))
 
 
 def read(path):
     """The bytes that each form wrote, by its name."""
     with path.open("rb") as file:
-        return {
-            form.name: file.read(len(form.outputs) * COLUMN)
-            for members in FORMS.values()
-            for form in members
-        }
+        return {form.name: file.read(len(form.outputs) * COLUMN) for members in FORMS.values() for form in members}
 
 
 def values(data):
@@ -148,21 +140,13 @@ def texture_digests(output):
 
 def record(folder):
     results = read(folder / "results.bin")
-    exact = [
-        form
-        for group, members in FORMS.items()
-        if group != "approximate"
-        for form in members
-    ]
+    exact = [form for group, members in FORMS.items() if group != "approximate" for form in members]
     (DATA / "h100-exact.tsv").write_text(
         "".join(f"{form.name}\t{digest(form, results[form.name])}\n" for form in exact)
     )
-    (DATA / "h100-approximate.xz").write_bytes(
-        lzma.compress(b"".join(results[f.name] for f in FORMS["approximate"]))
-    )
+    (DATA / "h100-approximate.xz").write_bytes(lzma.compress(b"".join(results[f.name] for f in FORMS["approximate"])))
     textures = "".join(
-        f"{name}\t{crc}\n"
-        for name, crc in texture_digests((folder / "textures.txt").read_text()).items()
+        f"{name}\t{crc}\n" for name, crc in texture_digests((folder / "textures.txt").read_text()).items()
     )
     (DATA / "h100-textures.tsv").write_text(textures)
 

@@ -94,6 +94,7 @@ static void accumulate_step(float (*tiles)[TILE_SIZE], Warp *warp, const Op *op,
         float(*lines)[MAX_DEPTH] = (float(*)[MAX_DEPTH])rows.values;
         unpack_lines(lines, warp, b_slots(op), b, along, step, depth);
         for (int k = 0; k < MAX_DEPTH; k++)
+            // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): unpack_lines has filled them
             for (int line = 0; line < TILE_LINES; line++) columns[along].values[k * TILE_LINES + line] = lines[line][k];
         measure_panel(&columns[along], least_exponent);
     }
