@@ -156,3 +156,20 @@ print(*(struct.unpack_from("i", card, offset)[0] for offset in (348, 360, 388, 6
     result = warpwise("exec", "--", sys.executable, "-c", script)
     # clockRate, major, SMs, bus width, shared per SM, cooperativeLaunch and shared per block
     assert result.stdout.split() == ["1980000", "9", "132", "5120", "233472", "1", "232448"], result.stderr
+
+
+def test_thrust_runs_and_its_faults_name_the_callers_line(check):
+    result = check("""\
+        #include <thrust/device_vector.h>
+        #include <thrust/scan.h>
+        int main() {
+            thrust::device_vector<int> ones(30000, 1);
+            thrust::inclusive_scan(ones.begin(), ones.end(), ones.begin());
+            printf("%d\\n", int(ones.back()));
+            thrust::fill(ones.begin(), ones.end() + 1, 0);
+        }
+    """)
+    assert result.stdout == "30000\n"
+    assert [(error["rule"], error["file"], error["line"]) for error in result.errors] == [
+        ("out-of-bounds", "test.cu", 7)
+    ]

@@ -157,6 +157,23 @@ static SimulatorStatus status_of(const LaunchRecord *record) {
     return status;
 }
 
+// A kernel of Thrust's or CUB's has no line of the user's, so its faults go to the host line that led to it.
+static void journal_launch(Simulator *simulator, const LaunchRecord *record) {
+    bool any_in_library = false;
+    for (uint32_t k = 0; k < record->fault_count; k++) any_in_library |= record->faults[k].place.in_library;
+    SourcePlace call = any_in_library ? simulator_host_place(simulator) : (SourcePlace){0};
+    LaunchRecord placed = *record;
+    Arena arena = {0};
+    if (call.file) {
+        FaultRecord *faults = arena_copy(&arena, record->faults, record->fault_count * sizeof *faults);
+        for (uint32_t k = 0; k < record->fault_count; k++)
+            if (faults[k].place.in_library) faults[k].place = call;
+        placed.faults = faults;
+    }
+    journal_add_launch(simulator->journal, &placed);
+    arena_release(&arena);
+}
+
 SimulatorStatus simulator_launch(Simulator *simulator, Kernel *kernel, const SimulatorLaunch *launch) {
     SimulatorStatus status = simulator_admit(simulator, kernel, launch);
     if (status != SIMULATOR_RAN) return status;
@@ -170,7 +187,7 @@ SimulatorStatus simulator_launch(Simulator *simulator, Kernel *kernel, const Sim
     memccpy(progress->kernel, info->function->name, 0, sizeof progress->kernel - 1);
     launching = simulator->engine;
     const LaunchRecord *record = engine_launch(simulator->engine, kernel, &config);
-    journal_add_launch(simulator->journal, record);
+    journal_launch(simulator, record);
     launching = NULL;
     progress->kernel[0] = 0;
     progress->launches++;
