@@ -74,6 +74,10 @@ WW_API WW_MUST_CHECK ww_status ww_cumsum(const ww_array *out, const ww_array *a,
 WW_API WW_MUST_CHECK ww_status ww_recurrence(const ww_array *out, const ww_array *a, const ww_array *x, int axis,
                                              ww_stream stream);
 
+/* out = a b, for float32. Vectors and batch axes are as in NumPy's matmul. The result is within float32's error bound.
+ */
+WW_API WW_MUST_CHECK ww_status ww_matmul(const ww_array *out, const ww_array *a, const ww_array *b, ww_stream stream);
+
 /* A few fixed words for a status. */
 WW_API const char *ww_status_string(ww_status status);
 

@@ -44,7 +44,9 @@ add_library(warpwise_kernels OBJECT device.c operations.c
     kernels/sum.cu kernels/tiles.cu)
 target_compile_options(warpwise_kernels PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo;-Xfatbin=-compress-all>")
 
-set(objects $<TARGET_OBJECTS:warpwise_planner> $<TARGET_OBJECTS:warpwise_kernels>)
+include(matmul/matmul.cmake)
+
+set(objects $<TARGET_OBJECTS:warpwise_planner> $<TARGET_OBJECTS:warpwise_kernels> $<TARGET_OBJECTS:warpwise_hopper>)
 add_library(warpwise_shared SHARED ${objects})
 add_library(warpwise_static STATIC ${objects})
 foreach(target warpwise_planner warpwise_kernels warpwise_shared warpwise_static)

@@ -6,7 +6,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-enum { MOST_DEVICES = 64, KEPT_POOL_BYTES = 64 << 20 };
+enum { MOST_DEVICES = 64, KEPT_POOL_BYTES = 1 << 30 };
 
 /* Filled in under the lock on first use, and then only read. */
 static struct device {
@@ -112,6 +112,13 @@ ww_status ww_borrow(void **memory, size_t bytes, const ww_queue *queue) {
     swap_capture_mode(&mode);
     if (error) *memory = NULL;
     return ww_cuda_status(error, "allocating temporary device memory");
+}
+
+ww_status ww_borrow_like(ww_array *stand_in, const ww_array *array, const ww_queue *queue) {
+    size_t bytes = ww_type_size(array->type);
+    for (int axis = 0; axis < array->rank; axis++) bytes *= (size_t)array->shape[axis];
+    *stand_in = ww_contiguous(NULL, array->type, array->rank, array->shape);
+    return ww_borrow(&stand_in->data, bytes, queue);
 }
 
 void ww_release(void *memory, const ww_queue *queue) {

@@ -24,6 +24,7 @@ void ww_close_queue(const ww_queue *queue);
 
 /* Temporary device memory, in stream order. Releasing NULL does nothing. */
 ww_status ww_borrow(void **memory, size_t bytes, const ww_queue *queue);
+ww_status ww_borrow_like(ww_array *stand_in, const ww_array *array, const ww_queue *queue);
 void ww_release(void *memory, const ww_queue *queue);
 
 #endif

@@ -146,13 +146,6 @@ static bool needs_stand_in(const call *call, int operand) {
     return false;
 }
 
-static ww_status borrow_like(ww_array *stand_in, const ww_array *array, const ww_queue *queue) {
-    size_t bytes = ww_type_size(array->type);
-    for (int axis = 0; axis < array->rank; axis++) bytes *= (size_t)array->shape[axis];
-    *stand_in = ww_contiguous(NULL, array->type, array->rank, array->shape);
-    return ww_borrow(&stand_in->data, bytes, queue);
-}
-
 static ww_status copy_directly(const ww_array *out, const ww_array *a, const ww_queue *queue) {
     return check_and_run_directly(WW_COPY, (const ww_array *[WW_OPERANDS]){out, a}, 0, queue);
 }
@@ -165,7 +158,7 @@ static ww_status run_through_stand_ins(const call *call, const ww_queue *queue) 
         used[k] = call->given[k];
         if (!needs_stand_in(call, k)) continue;
         used[k] = &stand_ins[k];
-        status = borrow_like(&stand_ins[k], call->given[k], queue);
+        status = ww_borrow_like(&stand_ins[k], call->given[k], queue);
         if (!status && k > 0) status = copy_directly(used[k], call->given[k], queue);
     }
     if (!status) status = check_and_run_directly(call->operation, used, call->axis, queue);

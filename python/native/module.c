@@ -2,10 +2,11 @@
 #include "streams.h"
 
 /* Mirrors _kinds.py. */
-typedef enum { COPY, ADD, SUM, CUMSUM, RECURRENCE, OPERATIONS } operation;
+typedef enum { COPY, ADD, SUM, CUMSUM, RECURRENCE, MATMUL, OPERATIONS } operation;
 
 static const char *const input_names[OPERATIONS][2] = {
-    [COPY] = {"a"}, [ADD] = {"a", "b"}, [SUM] = {"a"}, [CUMSUM] = {"a"}, [RECURRENCE] = {"a", "x"},
+    [COPY] = {"a"},   [ADD] = {"a", "b"},        [SUM] = {"a"},
+    [CUMSUM] = {"a"}, [RECURRENCE] = {"a", "x"}, [MATMUL] = {"a", "b"},
 };
 
 /* The inputs come first among the views, and the output last. */
@@ -15,9 +16,21 @@ typedef struct {
     view views[3];
 } call;
 
+/* Gives two factors shapes that broadcast to their product's. A vector adds no axis to it. */
+static void drop_terms(ww_array *a, ww_array *b) {
+    if (a->rank > 1 && b->rank > 1) {
+        a->shape[a->rank - 1] = b->shape[b->rank - 2] = 1;
+        return;
+    }
+    if (b->rank > 1) b->shape[b->rank - 2] = b->shape[b->rank - 1];
+    a->rank -= a->rank > 0;
+    b->rank -= b->rank > 0;
+}
+
 /* Shapes that do not fit still give some result here, and the library then says what is wrong with them. */
 static PyObject *find_result_shape(const call *call) {
-    const ww_array *a = &call->views[0].array, *b = &call->views[call->inputs - 1].array;
+    ww_array inputs[] = {call->views[0].array, call->views[call->inputs - 1].array}, *a = inputs, *b = inputs + 1;
+    if (call->operation == MATMUL) drop_terms(a, b);
     const ww_array *longer = a->rank >= b->rank ? a : b, *shorter = longer == a ? b : a;
     const bool drops = call->operation == SUM && call->axis >= -a->rank && call->axis < a->rank;
     const int dropped = drops ? (call->axis + a->rank) % a->rank : -1;
@@ -48,6 +61,7 @@ static ww_status call_library(const call *call, ww_stream stream) {
     case ADD: return ww_add(out, a, b, stream);
     case SUM: return ww_sum(out, a, call->axis, stream);
     case CUMSUM: return ww_cumsum(out, a, call->axis, stream);
+    case MATMUL: return ww_matmul(out, a, b, stream);
     default: return ww_recurrence(out, a, b, call->axis, stream);
     }
 }

@@ -8,9 +8,9 @@ import sys
 from typing import Any, SupportsIndex, TypeVar
 
 from . import _native
-from ._kinds import ADD, COPY, CUMSUM, RECURRENCE, SUM
+from ._kinds import ADD, COPY, CUMSUM, MATMUL, RECURRENCE, SUM
 
-__all__ = ["add", "copy", "cumsum", "recurrence", "sum"]
+__all__ = ["add", "copy", "cumsum", "matmul", "recurrence", "sum"]
 
 Array = TypeVar("Array")
 
@@ -49,6 +49,11 @@ def cumsum(a: Array, axis: SupportsIndex, out: Array | None = None) -> Array:
 def recurrence(a: Array, x: Array, axis: SupportsIndex, out: Array | None = None) -> Array:
     """y[i] = a[i] * y[i - 1] + x[i] along an axis, from y[-1] = 0. `a` and `x` broadcast as in NumPy."""
     return _run(RECURRENCE, (a, x), axis, out)
+
+
+def matmul(a: Array, b: Array, out: Array | None = None) -> Array:
+    """The float32 matrix product. Vectors and batch axes are as in NumPy."""
+    return _run(MATMUL, (a, b), 0, out)
 
 
 if "torch" in sys.modules:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 # These numbers, and the order of Kind's fields, are shared with the C extension.
-COPY, ADD, SUM, CUMSUM, RECURRENCE = range(5)
+COPY, ADD, SUM, CUMSUM, RECURRENCE, MATMUL = range(6)
 BY_TENSOR_METHODS, BY_ARRAY_INTERFACE, BY_DLPACK, BY_TORCH_OPERATORS = range(4)
 
 Shape = tuple[int, ...]

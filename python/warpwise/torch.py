@@ -62,6 +62,11 @@ def recurrence(a: Tensor, x: Tensor, axis: int) -> Tensor:
     return _run(_kinds.RECURRENCE, a, x, axis=axis)
 
 
+@torch.library.custom_op("warpwise::matmul", mutates_args=())
+def matmul(a: Tensor, b: Tensor) -> Tensor:
+    return _run(_kinds.MATMUL, a, b)
+
+
 def _fake_elementwise(a: Tensor, b: Tensor, axis: int = 0) -> Tensor:
     return a.new_empty(torch.broadcast_shapes(a.shape, b.shape))
 
@@ -75,6 +80,7 @@ add.register_fake(_fake_elementwise)
 sum.register_fake(_fake_sum)
 cumsum.register_fake(lambda a, axis: a.new_empty(a.shape))
 recurrence.register_fake(_fake_elementwise)
+matmul.register_fake(lambda a, b: a.new_empty(torch.matmul(a, b).shape))
 
 
 def _save_shapes(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
@@ -115,11 +121,28 @@ def _recurrence_backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, None]:
     return grad_a.sum_to_size(ctx.shapes[0]), grad_x.sum_to_size(ctx.shapes[1]), None
 
 
+def _save_inputs(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
+    ctx.save_for_backward(*inputs)
+
+
+def _matmul_backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, Tensor | None]:
+    left, right = a, b = ctx.saved_tensors
+    if b.dim() == 1:
+        right, grad = b.unsqueeze(1), grad.unsqueeze(-1)
+    if a.dim() == 1:
+        left, grad = a.unsqueeze(0), grad.unsqueeze(-2)
+    wants_a, wants_b = ctx.needs_input_grad
+    grad_a = matmul(grad, right.mT).sum_to_size(left.shape).reshape(a.shape) if wants_a else None
+    grad_b = matmul(left.mT, grad).sum_to_size(right.shape).reshape(b.shape) if wants_b else None
+    return grad_a, grad_b
+
+
 copy.register_autograd(lambda ctx, grad: grad)
 add.register_autograd(_add_backward, setup_context=_save_shapes)
 sum.register_autograd(_sum_backward, setup_context=_save_shapes)
 cumsum.register_autograd(_cumsum_backward, setup_context=_save_shapes)
 recurrence.register_autograd(_recurrence_backward, setup_context=_save_recurrence)
+matmul.register_autograd(_matmul_backward, setup_context=_save_inputs)
 
 _OPERATORS: dict[int, Any] = {
     _kinds.COPY: copy,
@@ -127,12 +150,13 @@ _OPERATORS: dict[int, Any] = {
     _kinds.SUM: sum,
     _kinds.CUMSUM: cumsum,
     _kinds.RECURRENCE: recurrence,
+    _kinds.MATMUL: matmul,
 }
 
 
 def dispatch(operation: int, inputs: tuple[Any, ...], axis: SupportsIndex, out: Any) -> Tensor:
     """The way for calls that autograd, torch.compile or a subclass of Tensor has to see."""
-    broadcasts = operation not in (_kinds.SUM, _kinds.CUMSUM)
+    broadcasts = operation not in (_kinds.SUM, _kinds.CUMSUM, _kinds.MATMUL)
     if not all(isinstance(array, Tensor) for array in (*inputs, *([] if out is None else [out]))):
         raise TypeError("a tensor that PyTorch is tracking cannot be mixed with other kinds of array; detach it")
     if out is not None and out.dtype != inputs[0].dtype:
@@ -142,7 +166,7 @@ def dispatch(operation: int, inputs: tuple[Any, ...], axis: SupportsIndex, out: 
     if out is not None and broadcasts:
         inputs = tuple(array.expand_as(out) for array in inputs)
 
-    axes = [] if operation in (_kinds.COPY, _kinds.ADD) else [operator.index(axis)]
+    axes = [] if operation in (_kinds.COPY, _kinds.ADD, _kinds.MATMUL) else [operator.index(axis)]
     result = _OPERATORS[operation](*inputs, *axes)
     if out is None:
         return result

@@ -9,7 +9,7 @@ target_link_libraries(test_planner library_test_support)
 add_test(NAME planner COMMAND test_planner)
 
 # These need a device. test_library.py runs them on the engine, and on the GPU if there is one.
-foreach(name test_properties test_promises everyday_calls)
+foreach(name test_matmul test_properties test_promises everyday_calls)
     add_executable(${name} ${name}.c)
     warpwise_set_up_target(${name})
     target_link_libraries(${name} library_test_support warpwise::warpwise ${WARPWISE_CUDART} pthread)

@@ -40,6 +40,17 @@ def test_properties_on_the_engine(warpwise, programs, gpu, cases, elements, seed
     assert_clean(warpwise("exec", "--gpu", gpu, "--", programs / "test_properties", cases, elements, seed))
 
 
+@pytest.mark.parametrize(("gpu", "cases", "seed"), [("h100", 21, 1), ("jetson-nano", 14, 100)])
+def test_matmul_on_the_engine(warpwise, programs, gpu, cases, seed):
+    assert_clean(warpwise("exec", "--gpu", gpu, "--", programs / "test_matmul", cases, 150, seed))
+
+
+@needs_gpu
+@pytest.mark.parametrize(("cases", "longest"), [(200, 150), (50, 1000)])
+def test_matmul_on_the_gpu(programs, cases, longest):
+    run(programs / "test_matmul", cases, longest)
+
+
 def test_promises_on_the_engine(warpwise, programs):
     assert_clean(warpwise("exec", "--", programs / "test_promises"))
 

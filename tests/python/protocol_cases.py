@@ -136,3 +136,11 @@ def test_bad_operands(error, words, other):
 def test_bad_axes(error, axis):
     with pytest.raises(error):
         warpwise.sum(ByInterface(numbers(4)), axis)
+
+
+@pytest.mark.parametrize(
+    ("left", "right"), [((5,), (5,)), ((5,), (3, 5, 4)), ((2, 4, 5), (5,)), ((2, 1, 4, 5), (3, 5, 1)), ((4, 0), (0, 3))]
+)
+def test_matmul(left, right):
+    a, b = numbers(*left), numbers(*right)
+    np.testing.assert_array_equal(warpwise.matmul(ByInterface(a), ByInterface(b)).get(), a @ b, strict=True)

@@ -27,11 +27,10 @@ def test_protocols_on_the_engine(warpwise, packages):
     assert result.launches
 
 
-def test_frameworks_on_the_gpu(packages):
+@pytest.mark.parametrize("cases", ["framework_cases.py", "matmul_cases.py"])
+def test_frameworks_on_the_gpu(packages, cases):
     environment = os.environ | {"PYTHONPATH": str(packages)}
-    done = subprocess.run(
-        [*PYTEST, HERE / "framework_cases.py"], env=environment, capture_output=True, text=True, check=False
-    )
+    done = subprocess.run([*PYTEST, HERE / cases], env=environment, capture_output=True, text=True, check=False)
     if done.returncode == pytest.ExitCode.NO_TESTS_COLLECTED:
         pytest.skip("this needs a GPU and PyTorch")
     assert done.returncode == 0, done.stdout
