@@ -25,6 +25,8 @@ size_t ww_type_size(ww_type type) {
 
 const char *ww_type_name(ww_type type) { return ww_is_number(type) ? numbers[type].name : "opaque bytes"; }
 
+enum { BAD_AXIS_RANK = INT16_MIN };
+
 static bool rank_is_valid(int rank) { return rank >= 0 && rank <= WW_MAX_RANK; }
 
 ww_array ww_contiguous(void *data, ww_type type, int rank, const int64_t *shape) {
@@ -45,7 +47,7 @@ ww_array ww_swap_axes(ww_array array, int first, int second) {
     if (first < 0) first += array.rank;
     if (second < 0) second += array.rank;
     if (first < 0 || first >= array.rank || second < 0 || second >= array.rank) {
-        swapped.rank = -1;
+        swapped.rank = BAD_AXIS_RANK;
         return swapped;
     }
     swapped.shape[first] = array.shape[second];
@@ -62,6 +64,8 @@ static bool multiply(int64_t *product, int64_t a, int64_t b) {
 ww_status ww_check_array(ww_span *span, const ww_array *array, const char *name) {
     *span = (ww_span){0, 0};
     if (!array) return WW_FAIL(WW_ERROR_ARGUMENT, "%s is a null pointer", name);
+    if (array->rank == BAD_AXIS_RANK)
+        return WW_FAIL(WW_ERROR_ARGUMENT, "%s came from ww_swap_axes with an axis out of range", name);
     if (!rank_is_valid(array->rank))
         return WW_FAIL(WW_ERROR_ARGUMENT, "%s has rank %d; it must be 0 to %d", name, array->rank, WW_MAX_RANK);
     const int64_t size = (int64_t)ww_type_size(array->type);

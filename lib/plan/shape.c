@@ -99,7 +99,7 @@ static int next_axis_to_grow(const ww_tile *tile, const goals *goals, uint32_t s
         }
     }
     uint32_t can_grow = 0;
-    for (int axis = 0; axis < problem->rank; axis++)
+    for (int axis = 0; axis < problem->rank && axis < WW_AXES; axis++)
         can_grow |= (uint32_t)(tile->step[axis] < problem->axes[axis].extent) << axis;
     can_grow &= ~stuck;
     const int own = own_axis(problem);

@@ -15,9 +15,20 @@ __all__ = ["add", "copy", "cumsum", "matmul", "recurrence", "sum"]
 Array = TypeVar("Array")
 
 
+def _is_watching(pytorch: Any) -> bool:
+    """Whether PyTorch is recording or transforming calls, and so has to see this one."""
+    return (
+        pytorch.compiler.is_compiling()
+        or pytorch._C._is_tracing()
+        or pytorch._C._len_torch_dispatch_stack() > 0
+        or pytorch._C._are_functorch_transforms_active()
+        or pytorch.autograd.forward_ad._current_level >= 0
+    )
+
+
 def _run(operation: int, inputs: tuple[Any, ...], axis: SupportsIndex, out: Any) -> Any:
     pytorch = sys.modules.get("torch")
-    if pytorch is None or not pytorch.compiler.is_compiling():
+    if pytorch is None or not (_is_watching(pytorch) and isinstance(inputs[0], pytorch.Tensor)):
         result = _native.run(operation, inputs, axis, out, False)
         if result is not None:
             return result

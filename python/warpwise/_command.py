@@ -11,4 +11,7 @@ def main() -> None:
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
     program = str(Path(__file__).parent / "bin" / "warpwise")
+    if not os.path.exists(program):
+        print("warpwise: this package was built without the command (WARPWISE_COMMAND=OFF)", file=sys.stderr)
+        sys.exit(2)
     os.execv(program, [program, *sys.argv[1:]])

@@ -47,6 +47,8 @@ class _Kinds(dict[type, Kind]):
         elif "numba" in libraries:
             kind = Kind(BY_ARRAY_INTERFACE, False, _empty_numba)
         elif libraries & {"jax", "jaxlib"}:
+            if issubclass(array_type, sys.modules["jax"].core.Tracer):
+                raise TypeError("warpwise cannot run inside jax.jit or another JAX transformation")
             kind = Kind(BY_DLPACK, True, _empty_by_array_api)
         elif hasattr(array_type, "__dlpack__") and not hasattr(array_type, "__cuda_array_interface__"):
             kind = Kind(BY_DLPACK, False, _empty_by_array_api)

@@ -5,6 +5,7 @@ from typing import Any, SupportsIndex
 
 import torch
 from torch import Tensor
+from torch.autograd.forward_ad import unpack_dual
 
 from . import _kinds, _native
 
@@ -159,6 +160,8 @@ def dispatch(operation: int, inputs: tuple[Any, ...], axis: SupportsIndex, out: 
     broadcasts = operation not in (_kinds.SUM, _kinds.CUMSUM, _kinds.MATMUL)
     if not all(isinstance(array, Tensor) for array in (*inputs, *([] if out is None else [out]))):
         raise TypeError("a tensor that PyTorch is tracking cannot be mixed with other kinds of array; detach it")
+    if not torch.compiler.is_compiling() and any(unpack_dual(array).tangent is not None for array in inputs):
+        raise NotImplementedError("warpwise has no forward-mode gradients; use backward()")
     if out is not None and out.dtype != inputs[0].dtype:
         raise TypeError("a and out have different dtypes")
     if out is not None and out.device != inputs[0].device:

@@ -11,13 +11,14 @@
 enum { BANKS = 32, BANK_BYTES = 4 };
 
 uint64_t bank_conflict_waste(const LaunchRecord *launch, const AccessRecord *access) {
-    if (access->space != SPACE_SHARED || access->place.in_library || 4 * access->cost < 7 * access->ideal) return 0;
+    uint64_t least = MAX(access->ideal, access->source_lines);
+    if (access->space != SPACE_SHARED || access->place.in_library || 4 * access->cost < 7 * least) return 0;
     if (access->op == OP_ATOMIC) {
         // Atomics that meet on one address, as in a histogram, take turns whatever the layout.
         Pattern pattern = pattern_of(launch, access);
         if (!pattern.regular || pattern.stride == 0) return 0;
     }
-    return access->cost - access->ideal;
+    return access->cost - least;
 }
 
 static int banks_touched(const AccessRecord *access) {

@@ -30,6 +30,7 @@ RetryCost cost_of_retries(const uint32_t offsets[WARP_SIZE], uint32_t mask, uint
 // cp.async, whose two sides depend on each other. `bypasses_cache` is .cg.
 typedef struct {
     Cost global, shared;
+    uint16_t source_lines; // as in AccessRecord
 } CopyCost;
 
 CopyCost cost_of_async_copy(const uint32_t from[WARP_SIZE], const uint32_t to[WARP_SIZE], uint32_t mask, uint32_t width,

@@ -86,6 +86,9 @@ static void count_past_cache(CopyCost *cost, const uint32_t *from, const uint32_
         wavefronts[lane] =
             from[lane] / LINE_BYTES % LINE_FOLD << 16 | to[lane] % SHARED_BYTES / LINE_BYTES << 5 | route;
     }
+    uint32_t lines[WARP_SIZE];
+    EACH_LANE (lane) lines[lane] = from[lane] / LINE_BYTES;
+    cost->source_lines = count_distinct(lines, mask);
     cost->global.actual = count_distinct(sectors, mask);
     cost->shared.actual = count_distinct(wavefronts, mask);
 }

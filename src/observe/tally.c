@@ -98,5 +98,6 @@ void tallies_merge(AccessRecord **records, const Tally **tallies, size_t count) 
         last->lanes += record->lanes;
         last->cost += record->cost;
         last->ideal += record->ideal;
+        last->source_lines += record->source_lines;
     }
 }

@@ -131,6 +131,7 @@ static void access_figures(Codec *codec, AccessRecord *access) {
     NUMBER(codec, access->lanes);
     NUMBER(codec, access->cost);
     NUMBER(codec, access->ideal);
+    NUMBER(codec, access->source_lines);
 }
 
 // Offsets go as runs of one step from lane to lane, so that a constant stride takes a few bytes.

@@ -48,7 +48,8 @@ typedef struct {
     uint32_t width;
     ArrayRef array;
     uint64_t requests, lanes;
-    uint64_t cost, ideal; // sectors; wavefronts in shared memory; distinct addresses in constant memory
+    uint64_t cost, ideal;  // sectors; wavefronts in shared memory; distinct addresses in constant memory
+    uint64_t source_lines; // of cp.async.cg, which takes a wavefront for each whatever the shared layout
     WarpSample sample;
 } AccessRecord;
 

@@ -55,16 +55,10 @@ def test_promises_on_the_engine(warpwise, programs):
     assert_clean(warpwise("exec", "--", programs / "test_promises"))
 
 
-def is_pass_for_each_source_line(finding):
-    """An asynchronous copy takes a pass for each cache line that it reads, whatever the layout in shared memory."""
-    line = (HERE.parent.parent / finding["file"]).read_text().splitlines()[finding["line"] - 1]
-    return finding["rule"] == "bank-conflict" and "cp.async" in line
-
-
 def test_everyday_calls_waste_nothing(warpwise, programs):
     result = warpwise("exec", "--", programs / "everyday_calls")
     assert_clean(result)
-    assert not [finding for finding in result.findings if not is_pass_for_each_source_line(finding)]
+    assert result.findings == []
 
 
 @needs_gpu

@@ -156,3 +156,26 @@ def test_compile_when_torch_is_imported_last():
         double = torch.compile(lambda a: warpwise.add(a, a), fullgraph=True, backend="aot_eager")
         assert double(torch.ones(1, device="cuda")).item() == 2"""
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_tracers_see_the_call():
+    from torch.fx.experimental.proxy_tensor import make_fx
+
+    def scan(a):
+        return warpwise.cumsum(a, 0)
+
+    x = torch.tensor(VALUES, device="cuda")
+    for traced in (torch.jit.trace(scan, x, check_trace=False), make_fx(scan)(x)):
+        assert torch.equal(traced(2 * x), (2 * x).cumsum(0))
+    assert torch.equal(torch.vmap(scan)(x), x.cumsum(1))
+
+
+def test_transformations_that_cannot_work_say_so():
+    from torch.autograd import forward_ad
+
+    x = torch.tensor(VALUES, device="cuda")
+    with forward_ad.dual_level(), pytest.raises(NotImplementedError, match="forward-mode"):
+        warpwise.add(forward_ad.make_dual(x, x), x)
+    jax = pytest.importorskip("jax")
+    with pytest.raises(TypeError, match="jax.jit"):
+        jax.jit(warpwise.copy)(VALUES)

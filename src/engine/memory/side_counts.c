@@ -23,9 +23,10 @@ static bool find_target(Target *target, Warp *warp, const Site *site, Slot slot,
     return true;
 }
 
-static void count_request(Warp *warp, const Site *site, const Target *target, Cost cost, Mask mask) {
+static Tally *count_request(Warp *warp, const Site *site, const Target *target, Cost cost, Mask mask) {
     Tally *tally = tally_for(warp, site, &target->region);
     if (tally_add_requests(tally, 1, cost, mask)) take_sample(tally, warp, mask, target->in_array, cost);
+    return tally;
 }
 
 const Op *count_retried_loads(Warp *warp, const Op *op, Mask mask) {
@@ -57,8 +58,9 @@ const Op *count_async_copy(Warp *warp, const Op *op, Mask mask) {
         CopyCost cost = cost_of_async_copy(from.offsets, to.offsets, mask, copy->read->width, copy->bypasses_cache);
         reads->costs[0] = cost.global;
         writes->costs[0] = cost.shared;
+        writes->source_lines = cost.source_lines;
     }
     count_request(warp, copy->read, &from, reads->costs[0], mask);
-    count_request(warp, copy->write, &to, writes->costs[0], mask);
+    count_request(warp, copy->write, &to, writes->costs[0], mask)->record.source_lines += writes->source_lines;
     return op + 1;
 }

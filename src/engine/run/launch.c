@@ -122,7 +122,7 @@ static void finish_sample(Launch *launch, LaunchRecord *record, AccessRecord *ac
     double scale = (double)volume(record->grid) / (double)MAX(record->blocks_run, 1);
     record->warp_instructions = (uint64_t)((double)record->warp_instructions * scale + 0.5);
     for (AccessRecord *access = accesses; access < accesses + arrlen(accesses); access++) {
-        uint64_t *figures[] = {&access->requests, &access->lanes, &access->cost, &access->ideal};
+        uint64_t *figures[] = {&access->requests, &access->lanes, &access->cost, &access->ideal, &access->source_lines};
         for (size_t k = 0; k < COUNT_OF(figures); k++) *figures[k] = (uint64_t)((double)*figures[k] * scale + 0.5);
     }
 }

@@ -160,6 +160,7 @@ typedef struct {
     Pattern pattern;
     Cost costs[SECTOR_BYTES / WORD_BYTES]; // of the pattern, by where in a sector it starts; zero if not yet known
     uint32_t costs_key;                    // what else they hold for: the place in the word, and the space
+    uint32_t source_lines;                 // of the pattern, for an asynchronous copy
     Region region;
     uint64_t last_address;
     Tally *tallies;
