@@ -19,7 +19,6 @@ enum {
 /* The plain kernel's tiles: name, rows, columns, terms in a step, and the rows and columns of one thread. */
 #define WW_PLAIN_TILES(X)                                                                                              \
     X(WW_TILE_128X128, 128, 128, 16, 8, 8)                                                                             \
-    X(WW_TILE_64X64, 64, 64, 32, 8, 8)                                                                                 \
     X(WW_TILE_32X128, 32, 128, 32, 8, 4)                                                                               \
     X(WW_TILE_32X32, 32, 32, 64, 4, 4)                                                                                 \
     X(WW_TILE_16X64, 16, 64, 64, 4, 4)                                                                                 \

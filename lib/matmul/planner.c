@@ -9,6 +9,7 @@ enum {
     MOST_TENSOR_TERMS = 1 << 19, /* one tile of each factor still fits in the scratch memory */
     MOST_SPLITS = 512,
     LONGEST_CHAIN = 640,
+    CACHED_FLOATS = 7000000,
     MOST_SEGMENTS = 64,
     MOST_OUTPUTS = 1 << 30,
 };
@@ -34,19 +35,19 @@ static const struct cost {
     double turning;   /* more for each step, if both factors run along their terms */
     double wave_step; /* how long a step takes at least */
 } costs[WW_PRODUCT_METHODS] = {
-    [WW_TILE_128X128] = {2, 0.217, 0.745, 1.35, 1.44, 0.155, 0.497},
-    [WW_TILE_64X64] = {2, 1.04, 0.889, 0.805, 0.731, 0.12, 0.449},
-    [WW_TILE_32X128] = {3, 0.828, 0.482, 0.808, 0.847, 0.247, 0.481},
-    [WW_TILE_32X32] = {3, 1.29, 0.305, 0.424, 0.428, 0.0981, 0.428},
-    [WW_TILE_16X64] = {3, 1.17, 0.295, 0.491, 0.495, 0.199, 0.423},
-    [WW_TILE_8X32] = {3, 1.14, 0.105, 0.72, 0.409, 0.185, 0.223},
-    [WW_BLOCK_DOTS] = {4, 1.94, 0.0208, 0.102, 0.141, 0.0343, 0.0179},
-    [WW_WARP_DOTS] = {4, 1.94, 0.00446, 0.027, 0.199, 0.0419, 0.0262},
-    [WW_LANE_DOTS] = {4, 1.9, 0.00441, 0.0232, 0.248, 0.0498, 0.0626},
-    [WW_TENSOR_CORES] = {1, 4.86, 2.48, 2.48, 0.492, 0.0117, 0.552},
+    [WW_TILE_128X128] = {2, 0.204, 0.319, 2.04, 1.53, 0.155, 0.213},
+    [WW_TILE_32X128] = {3, 1.02, 0.57, 0.632, 0.79, 0.253, 0.494},
+    [WW_TILE_32X32] = {3, 1.36, 0.275, 0.511, 0.425, 0.0961, 0.355},
+    [WW_TILE_16X64] = {3, 1.22, 0.318, 0.468, 0.476, 0.213, 0.404},
+    [WW_TILE_8X32] = {3, 1.16, 0.229, 0.491, 0.344, 0.183, 0.38},
+    [WW_BLOCK_DOTS] = {4, 1.87, 0.0772, 0.203, 0.0546, 0.0238, 0.0539},
+    [WW_WARP_DOTS] = {4, 1.95, 0.00608, 0.0355, 0.163, 0.0398, 0.124},
+    [WW_LANE_DOTS] = {4, 1.76, 0.00646, 0.0453, 0.153, 0.0495, 0.219},
+    [WW_TENSOR_CORES] = {1, 5.53, 2.46, 2.46, 0.0522, 0.00917, 0.817},
 };
-static const double splitting = 2.32, each_partial_sum = 1.6e-06, each_packed = 4.43e-06, each_read = 1.46e-06;
-static const double unhidden_share = 0.62; /* of the shorter of two things that overlap */
+static const double splitting = 2.4, each_partial_sum = 1.74e-06, each_packed = 3.85e-06, each_read = 1.24e-06;
+static const double uncached_factor = 1.63; /* on a step's least time, if the factors do not fit in the cache */
+static const double unhidden_share = 0.601; /* of the shorter of two things that overlap */
 
 /* A batch axis along which only one factor moves is often just more lines of that factor. */
 static bool fold_into_lines(ww_product *product, const ww_batch_axis *axis) {
@@ -141,15 +142,15 @@ static void lay_out_packing(ww_product_plan *plan) {
 
 void ww_lay_out_product(ww_product_plan *plan, const ww_product *product, ww_product_method method, int64_t splits,
                         int multiprocessors) {
-    const ww_product_method plain = method == WW_TENSOR_CORES ? WW_TILE_64X64 : method;
+    static const int repair_tile[2] = {WW_REPAIR_TILE, WW_REPAIR_TILE};
+    const int *tile = method == WW_TENSOR_CORES ? repair_tile : shapes[method].lines;
     const int64_t terms = most(product->terms, 1);
     *plan = (ww_product_plan){.product = *product, .method = method, .multiprocessors = multiprocessors};
     plan->batches = count_batches(product);
     plan->split_terms = round_up(divide_up(terms, splits), shapes[method].step);
     plan->splits = divide_up(terms, plan->split_terms);
-    for (int side = 0; side < 2; side++)
-        plan->tiles[side] = divide_up(product->factors[side].lines, shapes[plain].lines[side]);
-    plan->items = count_tiles(product, plain) * plan->splits;
+    for (int side = 0; side < 2; side++) plan->tiles[side] = divide_up(product->factors[side].lines, tile[side]);
+    plan->items = plan->batches * plan->splits * plan->tiles[0] * plan->tiles[1];
     if (plan->splits > 1) reserve(plan, count_outputs(product) * plan->splits * 4);
     if (method == WW_TENSOR_CORES) lay_out_packing(plan);
 }
@@ -170,7 +171,8 @@ static double estimate_time(const ww_product *product, ww_product_method method,
     const double waves = (double)divide_up(blocks, cost->resident);
     const double steps = (double)divide_up(divide_up(product->terms, splits), shapes[method].step);
     const double busy = steps * (double)blocks * (cost->step + turned * cost->turning);
-    const double waiting = steps * waves * cost->wave_step, reading = packs ? 0 : floats * each_read;
+    const double waiting = steps * waves * cost->wave_step * (floats > CACHED_FLOATS ? uncached_factor : 1),
+                 reading = packs ? 0 : floats * each_read;
     const double longer = busy > waiting ? busy : waiting;
     double time = cost->call + (double)blocks * cost->block + waves * cost->wave;
     time += (longer > reading ? longer : reading) + unhidden_share * (busy + waiting - longer);
