@@ -100,7 +100,7 @@ template <int Rows, int Columns, int Step, int OwnRows, int OwnColumns> struct P
     static constexpr int down = Rows / OwnRows, across = Columns / OwnColumns;
     static constexpr int slices = WW_PRODUCT_THREADS / (down * across), slice_terms = Step / slices;
     static constexpr bool adds_in_two_levels = OwnRows * OwnColumns <= WW_TWO_LEVEL_SUMS;
-    static constexpr int resident_blocks = OwnRows * OwnColumns > 32 ? 2 : 3;
+    static constexpr int resident_blocks = adds_in_two_levels ? 3 : 2;
     static constexpr int stage_floats = Step * (Left::pitch + Right::pitch);
     static constexpr int band = down * 4, band_floats = band * Right::pitch; // the rows that are stored at once
     static constexpr int shared_floats =
