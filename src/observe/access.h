@@ -38,7 +38,7 @@ typedef enum {
 // worked out once.
 typedef struct {
     _Alignas(ROW_ALIGNMENT) int32_t relative[WARP_SIZE]; // zero in inactive lanes
-    int32_t fills[WARP_SIZE];                            // the mask, lane by lane
+    int32_t fills[WARP_SIZE];                            // the mask, lane by lane, unless it is whole
     Mask mask;
     int32_t lowest, highest;
     Shape shape;

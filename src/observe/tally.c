@@ -37,6 +37,9 @@ static Cost piece_cost(const Site *site, Space space, const uint32_t offsets[WAR
 Cost request_cost(const Site *site, Space space, const uint32_t offsets[WARP_SIZE], Mask mask) {
     const MachineAccess *machine = &site->machine;
     if (machine->lanes == MACHINE_ONE_LANE) mask &= -mask;
+    bool is_as_written =
+        machine->piece_count == 1 && !machine->pieces[0].offset && machine->pieces[0].width == site->width;
+    if (is_as_written && space == SPACE_GLOBAL) return cost_in_sectors(offsets, mask, site->width);
     Cost total = {0};
     if (machine->only_when_aligned && offsets[__builtin_ctz(mask)] % machine->pieces[0].width) return total;
     for (uint32_t k = 0; k < machine->piece_count; k++) {

@@ -104,6 +104,8 @@ BINARY(multiply_high_u64, u64, u64, u64, ((unsigned __int128)a * b) >> 64)
 BINARY(multiply_high_s64, s64, s64, s64, ((__int128)a * b) >> 64)
 BINARY(multiply_wide_u32, u64, u32, u32, ((u64)a * b))
 BINARY(multiply_wide_s32, s64, s32, s32, ((s64)a * b))
+UNARY(scale_wide_u32, u64, u32, (u64)a << mode)
+UNARY(scale_wide_s32, u64, s32, (u64)(s64)a << mode)
 TERNARY(multiply_add_32, u32, u32, u32, (a * b) + c)
 TERNARY(multiply_add_64, u64, u64, u64, (a * b) + c)
 TERNARY(multiply_add_wide_u32, u64, u32, u64, ((u64)a * b) + c)
@@ -143,6 +145,13 @@ static void lower_multiply(Lowering *lowering, PtxType type, bool adds) {
     if (part == PART_WIDE) {
         type = is_short ? (is_signed(type) ? PTX_S32 : PTX_U32) : (is_signed(type) ? PTX_S64 : PTX_U64);
         if (is_short) part = PART_LOW;
+    }
+    // An index times an element's size is in almost every address.
+    uint64_t factor = operand(lowering, 2)->kind == PTX_INTEGER ? operand(lowering, 2)->bits : 0;
+    if (part == PART_WIDE && !adds && factor <= INT32_MAX && __builtin_popcountll(factor) == 1) {
+        emit_lanewise(lowering, form == FORM_S32 ? scale_wide_s32 : scale_wide_u32, __builtin_ctzll(factor),
+                      destination(lowering, type), a, 0, 0);
+        return;
     }
     if (adds && part != PART_HIGH) {
         Value c = source_at(lowering, 3, type);

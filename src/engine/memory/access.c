@@ -249,7 +249,11 @@ ALWAYS_INLINE const Op *access_array(Warp *warp, const Op *op, Mask mask, bool i
     uint32_t width = bytes ? bytes : site->width;
     note_use(warp, op, slot, mask, false);
 
-    if (__builtin_expect(!pattern_matches(&state->pattern, addresses, address_bytes, mask), 0)) {
+    // A gather's last lane seldom repeats, and looking at that one first spares comparing them all.
+    bool may_match = is_shared || mask != ALL_LANES ||
+                     ((const uint64_t *)addresses)[WARP_SIZE - 1] - *(const uint64_t *)addresses ==
+                         (uint64_t)state->pattern.relative[WARP_SIZE - 1];
+    if (__builtin_expect(!may_match || !pattern_matches(&state->pattern, addresses, address_bytes, mask), 0)) {
         state->costs_key = 0;
         if (!pattern_learn(&state->pattern, addresses, address_bytes, mask, width))
             return access_unusually(warp, op, mask);

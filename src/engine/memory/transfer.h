@@ -47,7 +47,13 @@ ALWAYS_INLINE void load_values(Warp *warp, const Slot *slots, const uint8_t *fir
             put_row(warp, slots[element], &lanes, bytes, writable);
         }
     } else if (count == 1 && pattern->shape == SHAPE_SCATTERED) {
-        EACH_LANE (lane) read_lane(&lanes, lane, first + pattern->relative[lane], bytes);
+#pragma GCC unroll 32
+        EACH_LANE (lane) {
+            int64_t relative = pattern->relative[lane];
+            __asm__(""
+                    : "+r"(relative)); // keeps out gather instructions, which many processors run more slowly than this
+            read_lane(&lanes, lane, first + relative, bytes);
+        }
         put_row(warp, slots[0], &lanes, bytes, writable);
     } else {
         // One move for each lane, since code that polls a flag and a value together counts on that being whole.
