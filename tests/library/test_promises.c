@@ -56,7 +56,7 @@ static void errors_name_their_cause_and_leave_the_output(UNUSED_STATE) {
     assert_fails(ww_copy(&out, &null, NULL), WW_ERROR_ARGUMENT, "its data is a null pointer");
     assert_fails(ww_copy(&out, &negative, NULL), WW_ERROR_ARGUMENT, "extent -3");
     assert_fails(ww_copy(&out, &vast, NULL), WW_ERROR_ARGUMENT, "2^48");
-    assert_fails(ww_copy(&out, &no_such_axis, NULL), WW_ERROR_ARGUMENT, "rank -1");
+    assert_fails(ww_copy(&out, &no_such_axis, NULL), WW_ERROR_ARGUMENT, "ww_swap_axes with an axis out of range");
 
     /* A misaligned input is copied first, and this one stands for four terabytes. */
     ww_array huge = matrix((char *)a.data + 1, WW_FLOAT32, (int64_t)1 << 38, 4);

@@ -93,3 +93,11 @@ def test_gradients(left, right):
     inputs = normal(*left).requires_grad_(), normal(*right).requires_grad_()
     ours, theirs = (torch.autograd.grad(f(*inputs).square().sum(), inputs) for f in (warpwise.matmul, torch.matmul))
     torch.testing.assert_close(ours, theirs, rtol=1e-4, atol=1e-4)
+
+
+def test_under_torch_compile():
+    def layer(a, b):
+        return warpwise.matmul(a, b.T).relu()
+
+    a, b = normal(300, 200), normal(100, 200)
+    assert torch.equal(torch.compile(layer, fullgraph=True)(a, b), layer(a, b))
