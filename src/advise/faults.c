@@ -111,6 +111,9 @@ static void describe_race(const Draft *draft, const FaultRecord *fault, const Ar
         both_write && same_line(fault->place, fault->other_place)
             ? "give each thread an element of its own, let only one thread write, or use an atomic"
             : "put __syncthreads() between the two accesses, or __syncwarp() if both threads are in one warp";
+    if (fault->needs_lockstep)
+        draft->finding->help = "since Volta a warp's lanes need not keep step, even through volatile: put __syncwarp() "
+                               "between the accesses, or use shuffles";
 }
 
 static void describe_barrier(const Draft *draft, const FaultRecord *fault, const ArrayView *view) {

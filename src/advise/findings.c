@@ -121,6 +121,7 @@ static bool mirrors_a_race(const LaunchRecord *launch, uint32_t index) {
     for (uint32_t i = 0; i < launch->fault_count; i++) {
         const FaultRecord *other = &launch->faults[i];
         if (other->kind != FAULT_RACE || !same_line(other->place, race->other_place)) continue;
+        if (other->needs_lockstep != race->needs_lockstep) continue;
         bool preferred = (other->op == OP_LOAD) == (race->op == OP_LOAD) ? i < index : other->op == OP_LOAD;
         if (preferred && same_line(other->other_place, race->place)) return true;
     }
